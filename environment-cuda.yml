@@ -1,12 +1,10 @@
-# environment.yml with a CUDA build of PyTorch. On a machine with no GPU, such as a login node,
-# name the CUDA version of the workers: CONDA_OVERRIDE_CUDA=12.9 conda env create -f environment-cuda.yml
+# environment.yml with PyTorch's own wheel, which on Linux carries the CUDA libraries. Creating it
+# needs no GPU, so it can be done on a login node.
 name: lengen-cuda
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
-  - pytorch-gpu>=2.6
   - jupyter-book=1.0.4.post1
   - ipykernel
   - jupyterlab
@@ -18,4 +16,5 @@ dependencies:
   - pip
   - scipy
   - pip:
+      - torch>=2.6
       - -e .[book]
