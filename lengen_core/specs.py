@@ -29,24 +29,20 @@ def parse_language(text: str, alphabet: Iterable[str] | None = None) -> Language
     kind, colon, rest = text.partition(":")
     suffix = Path(text).suffix.lower()
     if colon and kind in ("contains", "regex", "tomita"):
-        try:
+        with in_file(text):
             if kind != "tomita":
                 return (contains if kind == "contains" else from_regex)(rest, symbols)
             if not rest.isdecimal() or len(rest) > 9:
                 raise InputError("Tomita's languages are numbered 1 to 7")
             return tomita(int(rest)).over(symbols or "01")
-        except InputError as error:
-            raise InputError(f"{text}: {error}") from None
     if (colon and kind in ("crasp1", "crasp2")) or suffix == ".crasp":
         return _program(text, symbols)
     if suffix == ".cfg":
         return read_grammar(text, symbols)
     if suffix in FORMATS:
         dfa = read_automaton(text)
-        try:
+        with in_file(text):
             return dfa.over(symbols or dfa.alphabet)
-        except InputError as error:
-            raise in_file(text, error) from None
     raise InputError(
         f"{text}: not a language; write contains:111, regex:(01)*, tomita:4, crasp1:a=2,b=1,d=0, "
         "crasp2:3@1/2,-1@2/3,z=1, or a .dot, .att, .json, .cfg or .crasp file"
@@ -66,10 +62,8 @@ def _program(text: str, symbols: tuple[str, ...] | None) -> Language:
 
     program: CRasp
     if text.startswith(("crasp1:", "crasp2:")):
-        try:
+        with in_file(text):
             program = (OneLayer if text.startswith("crasp1:") else TwoLayer).parse(text)
-        except InputError as error:
-            raise InputError(f"{text}: {str(error).removeprefix(f'{text}: ')}") from None
     else:
         program = read_program(text)
     if symbols is not None and set(symbols) != set(own := program.to_program().alphabet):

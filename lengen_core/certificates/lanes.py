@@ -12,7 +12,7 @@ from numba.core import cgutils
 
 from lengen_core.jit import jit
 from lengen_core.rnn.kernel import vectors
-from lengen_core.rnn.kernel.vectors import _FLOATS, _INTS, _VECTOR, LANES, Vector, _instruction
+from lengen_core.rnn.kernel.vectors import FLOATS, INTS, LANES, VECTOR, Vector, instruction
 
 routine = jit(cache=False, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 """For a function that only compiled code calls, and that allocates nothing."""
@@ -23,11 +23,11 @@ inlined = jit(
 
 def _llvm(name: str) -> Any:
     def emit(builder: Any, value: Any) -> Any:
-        kind = ir.FunctionType(_FLOATS, [_FLOATS])
+        kind = ir.FunctionType(FLOATS, [FLOATS])
         function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
         return builder.call(function, [value])
 
-    return _instruction(_VECTOR, emit, "vector")
+    return instruction(VECTOR, emit, "vector")
 
 
 def _if_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
@@ -35,20 +35,20 @@ def _if_less(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> 
 
 
 def _broadcast(builder: Any, memory: Any, at: Any) -> Any:
-    return vectors._spread(builder, builder.load(builder.gep(memory, [at])))
+    return vectors.splat(builder, builder.load(builder.gep(memory, [at])))
 
 
 def _exponent(builder: Any, value: Any) -> Any:
-    biased = builder.lshr(builder.bitcast(value, _INTS), _INTS([23] * LANES))
-    return builder.sitofp(builder.sub(biased, _INTS([127] * LANES)), _FLOATS)
+    biased = builder.lshr(builder.bitcast(value, INTS), INTS([23] * LANES))
+    return builder.sitofp(builder.sub(biased, INTS([127] * LANES)), FLOATS)
 
 
-vectors._define(operator.iadd, "fadd")
+vectors.define_operator(operator.iadd, "fadd")
 absolute, sqrt = _llvm("fabs"), _llvm("sqrt")
-if_less = _instruction(_VECTOR, _if_less, "vector", "vector", "vector", "vector")
-broadcast = _instruction(_VECTOR, _broadcast, "memory", "index")
+if_less = instruction(VECTOR, _if_less, "vector", "vector", "vector", "vector")
+broadcast = instruction(VECTOR, _broadcast, "memory", "index")
 """The float at an index, in every lane."""
-exponent = _instruction(_VECTOR, _exponent, "vector")
+exponent = instruction(VECTOR, _exponent, "vector")
 
 
 @inlined

@@ -133,12 +133,7 @@ def _prepare(network: Model, dfa: DFA, min_length: int) -> tuple[Network, DFA]:
         from lengen_core.rnn.modules import from_module
 
         network = from_module(network, dfa.alphabet)
-    if set(network.alphabet) != set(dfa.alphabet):
-        raise InputError(
-            f"the network reads the symbols {', '.join(network.alphabet)}, "
-            f"but the language is over {', '.join(dfa.alphabet)}"
-        )
-    return network, dfa.over(network.alphabet).minimise()
+    return network, network.aligned(dfa).minimise()
 
 
 def _claim(min_length: int) -> str:

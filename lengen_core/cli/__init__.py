@@ -1,11 +1,9 @@
 """The `lengen` command. Each command imports what it needs when it runs, so start-up is quick."""
 
-import sys
-
 import typer
 
 from lengen_core.cli import networks, proofs, sweeps, theory
-from lengen_core.errors import InputError
+from lengen_core.errors import one_line_errors
 
 app = typer.Typer(
     help="Length generalisation: learn automata, train small RNNs, and prove them right.",
@@ -20,12 +18,5 @@ for module in (theory, networks, proofs, sweeps):
 
 def main() -> None:
     """Run a command; bad input gets one line and exit status 2."""
-    try:
+    with one_line_errors():
         app()
-    except InputError as error:
-        print(f"lengen: {error}", file=sys.stderr)
-        sys.exit(2)
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        print(f"lengen: {place}{error.strerror or error}", file=sys.stderr)
-        sys.exit(2)

@@ -8,13 +8,19 @@ from typing import Annotated, Any
 import typer
 
 from lengen_core.cli.common import Json, answer
-from lengen_core.cli.weights import Inputs, Nonlinearity, Start, Symbols, Weights, read
+from lengen_core.cli.weights import (
+    Alphabet,
+    Inputs,
+    Language,
+    Nonlinearity,
+    Start,
+    Symbols,
+    Weights,
+    read,
+)
 from lengen_core.errors import InputError
 
 app = typer.Typer()
-
-Language = Annotated[str, typer.Option(help="A regular language, such as contains:111, or a file.")]
-Alphabet = Annotated[str | None, typer.Option(help="The symbols, if not 01.")]
 
 
 @app.command()
@@ -39,7 +45,7 @@ def train(
 
     from lengen_core.rnn.training import parse_seeds
     from lengen_core.study.networks.shelf import Shelf
-    from lengen_core.study.networks.training import keep, make_setting, outcomes
+    from lengen_core.study.networks.training import make_setting, train_missing
     from lengen_core.study.store import Store
 
     chosen = parse_seeds(seeds)
@@ -49,8 +55,7 @@ def train(
     if missing := shelf.untrained(chosen):
         total = len(missing) * setting.recipe.epochs
         with tqdm(total=total, unit=" epochs", unit_scale=True, disable=None) as bar:
-            place = device if ":" in device else None
-            keep(shelf, outcomes(setting, missing, place, jobs, bar.update))
+            train_missing(shelf, missing, device, jobs, bar.update)
     rows, folder = shelf.rows(chosen), out / shelf.folder.relative_to(shelf.store.root)
     failed = rows["seed"][rows["status"] == "failed"].tolist()
     paths = [str(folder / shelf.weights(seed).name) for seed in chosen if seed not in failed]

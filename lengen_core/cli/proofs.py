@@ -7,13 +7,20 @@ from typing import Annotated
 import typer
 
 from lengen_core.cli.common import Json, answer
-from lengen_core.cli.weights import Inputs, Nonlinearity, Start, Symbols, Weights, read
+from lengen_core.cli.weights import (
+    Alphabet,
+    Inputs,
+    Language,
+    Nonlinearity,
+    Start,
+    Symbols,
+    Weights,
+    read,
+)
 from lengen_core.errors import InputError
 
 app = typer.Typer()
 
-Language = Annotated[str, typer.Option(help="A regular language, such as contains:111, or a file.")]
-Alphabet = Annotated[str | None, typer.Option(help="The symbols, if not 01.")]
 MinLength = Annotated[int, typer.Option(help="Leave out shorter words; 0 counts the empty word.")]
 
 _LONGEST_SHOWN = 2000

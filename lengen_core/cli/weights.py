@@ -1,4 +1,4 @@
-"""The arguments of every command that reads a network, as `read_network` takes them."""
+"""The arguments that name a network and its language, and reading the two."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from lengen_core.rnn.network import Network
 
 Weights = Annotated[Path, typer.Argument(help="A .safetensors or .pt state dict.")]
+Language = Annotated[str, typer.Option(help="A regular language, such as contains:111, or a file.")]
+Alphabet = Annotated[str | None, typer.Option(help="The symbols, if not 01.")]
 Symbols = Annotated[
     str | None,
     typer.Option(help="The one-hot positions or embedding rows in order, as 10 or pad,0,1."),
@@ -38,11 +40,12 @@ def read(
     from lengen_core.specs import parse_automaton
 
     dfa = parse_automaton(language, alphabet)
-    return read_network(
+    network = read_network(
         weights,
         dfa.alphabet,
         symbols=symbols,
         nonlinearity=nonlinearity,
         start=start,
         inputs=inputs,
-    ), dfa
+    )
+    return network, dfa

@@ -16,8 +16,9 @@ from lengen_core.crasp.proof import disagreement
 from lengen_core.crasp.recognise import recognise
 from lengen_core.crasp.search import search
 from lengen_core.crasp.two_layer import TwoLayer
+from lengen_core.deadlines import TIMEOUT, deadline_after
 from lengen_core.errors import InputError
-from lengen_core.languages.alphabets import Alphabet, Comparison, Language, words
+from lengen_core.languages.alphabets import Alphabet, Comparison, Language, compare_up_to
 from lengen_core.languages.dfa import DFA
 
 CRasp = OneLayer | TwoLayer | Program
@@ -26,15 +27,13 @@ MAX_WORDS = 20_000
 """How many words are tried against a language that is neither a program nor an automaton."""
 
 
-def distinguish(first: Language, second: Language, timeout: float | None = 60.0) -> Comparison:
+def distinguish(first: Language, second: Language, timeout: float | None = TIMEOUT) -> Comparison:
     """Compare two languages, one or both of them C-RASP, leaving out the empty word.
 
     `timeout` limits the search for a shortest witness. Two-layer programs that outlast it get the
     proof's string instead.
     """
-    if timeout is not None and not timeout >= 0:
-        raise InputError(f"the timeout must be a number of seconds, not {timeout}")
-    deadline = math.inf if timeout is None else time.monotonic() + timeout
+    deadline = deadline_after(timeout)
     f, g = (recognise(side) if isinstance(side, Program) else side for side in (first, second))
     if _rejects_everything(f) and _rejects_everything(g):
         result = Comparison(True, reason="both reject every word")
@@ -97,7 +96,9 @@ def _general(first: Language, second: Language, deadline: float) -> Comparison:
     if isinstance(first, Program | DFA) and isinstance(second, Program | DFA):
         result = search(first, second, alphabet, deadline=deadline)
     else:
-        result = _enumerate(first, second, alphabet, deadline)
+        longest = int(math.log(MAX_WORDS, max(len(alphabet), 1.1)))
+        left = max(deadline - time.monotonic(), 0)
+        result = compare_up_to(first, second, alphabet, longest, 1, left)
     if result.equivalent is None:
         return replace(result, reason="no method decides equivalence for all C-RASP programs")
     return result
@@ -121,15 +122,3 @@ def _same_steps(first: Program, second: Program) -> bool:
             seen.append(numbers.setdefault(key, len(numbers)))
         outputs.append(seen[program.output])
     return outputs[0] == outputs[1]
-
-
-def _enumerate(
-    first: Language, second: Language, alphabet: Alphabet, deadline: float
-) -> Comparison:
-    longest = int(math.log(MAX_WORDS, max(len(alphabet), 1.1)))
-    for word in words(alphabet, longest, 1):
-        if first.accepts(word) != second.accepts(word):
-            return Comparison.decided(word)
-        if time.monotonic() > deadline:
-            return Comparison(None, checked=len(word) - 1)
-    return Comparison(None, checked=longest)

@@ -8,12 +8,8 @@ from lengen_core.interpolator.equivalence import bound_by_decider, equivalent_by
 from lengen_core.interpolator.grammars import Grammars
 from lengen_core.interpolator.identify import learn_dfa
 from lengen_core.interpolator.pinning import Pinning, pin_down
-from lengen_core.interpolator.system import (
-    EncodingSystem,
-    Interpolation,
-    LengthComplexity,
-    compare_up_to,
-)
+from lengen_core.interpolator.system import EncodingSystem, Interpolation, LengthComplexity
+from lengen_core.languages.alphabets import compare_up_to
 
 __all__ = [
     "Automata",

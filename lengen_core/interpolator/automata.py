@@ -3,16 +3,11 @@
 from collections.abc import Iterable, Iterator
 from itertools import product
 
+from lengen_core.deadlines import TIMEOUT, deadline_after
 from lengen_core.errors import InputError
 from lengen_core.interpolator.identify import learn_dfa
 from lengen_core.interpolator.pinning import pin_down
-from lengen_core.interpolator.system import (
-    TIMEOUT,
-    EncodingSystem,
-    Interpolation,
-    LengthComplexity,
-    deadline_after,
-)
+from lengen_core.interpolator.system import EncodingSystem, Interpolation, LengthComplexity
 from lengen_core.languages.alphabets import Comparison, as_alphabet, encode
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.regular import tight_pair

@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from lengen_core import crasp
+from lengen_core.deadlines import TIMEOUT, deadline_after
 from lengen_core.errors import InputError
 from lengen_core.interpolator.automata import Automata
 from lengen_core.interpolator.crasp1 import OneLayerSystem
 from lengen_core.interpolator.crasp2 import TwoLayerSystem
 from lengen_core.interpolator.grammars import Grammars
-from lengen_core.interpolator.system import TIMEOUT, EncodingSystem, deadline_after
+from lengen_core.interpolator.system import EncodingSystem
 from lengen_core.languages.alphabets import BINARY, Comparison, Language, as_alphabet, union
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.grammar import Grammar

@@ -12,17 +12,13 @@ import numpy as np
 
 from lengen_core.crasp import OneLayer
 from lengen_core.crasp.one_layer import MAX_SEARCH, Integers, hardest_pair, separating_lines
+from lengen_core.deadlines import TIMEOUT, deadline_after
 from lengen_core.errors import InputError
-from lengen_core.interpolator.crasp_samples import Paths, quote
-from lengen_core.interpolator.system import (
-    TIMEOUT,
-    EncodingSystem,
-    Interpolation,
-    LengthComplexity,
-    deadline_after,
-)
+from lengen_core.interpolator.crasp_samples import Paths
+from lengen_core.interpolator.system import EncodingSystem, Interpolation, LengthComplexity
 from lengen_core.languages.alphabets import Comparison
 from lengen_core.languages.sample import Sample
+from lengen_core.languages.text import quote
 
 MAX_ENUMERATED = 64
 """The largest precision whose functions are all listed."""

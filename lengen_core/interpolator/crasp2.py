@@ -17,6 +17,7 @@ import numpy as np
 
 from lengen_core.crasp import TwoLayer, distinguish
 from lengen_core.crasp.two_layer import MAX_HEADS
+from lengen_core.deadlines import TIMEOUT, deadline_after
 from lengen_core.errors import InputError
 from lengen_core.interpolator.crasp2_tables import (
     MAX_PRECISION,
@@ -27,16 +28,11 @@ from lengen_core.interpolator.crasp2_tables import (
     prefix_counts,
     word_counts,
 )
-from lengen_core.interpolator.crasp_samples import Paths, quote
-from lengen_core.interpolator.system import (
-    TIMEOUT,
-    EncodingSystem,
-    Interpolation,
-    LengthComplexity,
-    deadline_after,
-)
+from lengen_core.interpolator.crasp_samples import Paths
+from lengen_core.interpolator.system import EncodingSystem, Interpolation, LengthComplexity
 from lengen_core.languages.alphabets import Comparison
 from lengen_core.languages.sample import Sample
+from lengen_core.languages.text import quote
 
 MAX_TRIED = 200_000_000
 """The most programs that the interpolator tries."""

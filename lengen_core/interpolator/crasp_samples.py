@@ -53,8 +53,3 @@ class Paths:
             scores[nodes] += scores[self.parents[nodes]]
         wrong = np.flatnonzero(self.labels == (scores <= 0))
         return (self.word(int(wrong[0])), bool(self.labels[wrong[0]])) if len(wrong) else None
-
-
-def quote(word: str) -> str:
-    """A word short enough for a one-line message."""
-    return f'"{word}"' if len(word) <= 40 else f'"{word[:30]}…" ({len(word):,} symbols)'

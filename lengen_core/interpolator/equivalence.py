@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from itertools import combinations, count
 
-from lengen_core.interpolator.system import EncodingSystem, P, compare_up_to, programs_up_to
+from lengen_core.interpolator.system import EncodingSystem, P, programs_up_to
+from lengen_core.languages.alphabets import compare_up_to
 
 
 def equivalent_by_bound(system: EncodingSystem[P], first: P, second: P, bound: int) -> bool:

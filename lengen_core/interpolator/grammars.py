@@ -11,8 +11,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import count, product
 
+from lengen_core.deadlines import TIMEOUT, deadline_after
 from lengen_core.interpolator.identify import learn_dfa
-from lengen_core.interpolator.system import TIMEOUT, EncodingSystem, Interpolation, deadline_after
+from lengen_core.interpolator.system import EncodingSystem, Interpolation
 from lengen_core.languages.alphabets import Comparison, as_alphabet, encode
 from lengen_core.languages.grammar import Grammar, Rule, Symbol
 from lengen_core.languages.sample import Sample

@@ -13,7 +13,8 @@ import math
 import time
 from dataclasses import replace
 
-from lengen_core.interpolator.system import TIMEOUT, Interpolation, deadline_after
+from lengen_core.deadlines import TIMEOUT, deadline_after
+from lengen_core.interpolator.system import Interpolation
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.sample import Sample
 

@@ -18,13 +18,19 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Generic, Protocol, TypeVar
 
+from lengen_core.deadlines import TIMEOUT, deadline_after
 from lengen_core.errors import InputError
-from lengen_core.languages.alphabets import BINARY, Alphabet, Comparison, Language, encode, words
+from lengen_core.languages.alphabets import (
+    BINARY,
+    Alphabet,
+    Comparison,
+    Language,
+    compare_up_to,
+    encode,
+)
 from lengen_core.languages.sample import Sample
 
 P = TypeVar("P", bound=Language)
-TIMEOUT = 60.0
-"""Seconds that a search may take unless told otherwise."""
 MAX_PROGRAMS = 2_000_000
 
 
@@ -92,38 +98,12 @@ class EncodingSystem(Protocol[P]):
         return length_complexity_by_splitting(self, complexity, timeout)
 
 
-def deadline_after(timeout: float | None) -> float:
-    """The reading of `time.monotonic` at which a search must stop; None is never."""
-    if timeout is not None and not timeout >= 0:
-        raise InputError(f"the timeout must be a number of seconds, not {timeout}")
-    return math.inf if timeout is None else time.monotonic() + timeout
-
-
 def programs_up_to(system: EncodingSystem[P], complexity: int) -> Iterator[P]:
     """The programs of at most this complexity, simplest first."""
     if complexity < 1:
         raise InputError(f"the complexity must be at least 1, not {complexity}")
     for level in range(1, complexity + 1):
         yield from system.programs(level)
-
-
-def compare_up_to(
-    first: Language,
-    second: Language,
-    alphabet: Alphabet,
-    length: int,
-    min_length: int = 0,
-    timeout: float | None = None,
-) -> Comparison:
-    """Try every word up to `length`. The answer is a shortest witness, or "undecided"."""
-    deadline = deadline_after(timeout)
-    for level in range(min_length, length + 1):
-        for word in words(alphabet, level, level):
-            if first.accepts(word) != second.accepts(word):
-                return Comparison.decided(word)
-            if time.monotonic() > deadline:
-                return Comparison(None, checked=level - 1)
-    return Comparison(None, checked=length)
 
 
 def interpolate_by_enumeration(

@@ -5,15 +5,18 @@ is one character, and are separated by spaces ("coin push") otherwise. Words are
 and then by the alphabet's order (shortlex).
 """
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Protocol
 
+from lengen_core.deadlines import deadline_after
 from lengen_core.errors import InputError
 
 Alphabet = tuple[str, ...]
 BINARY: Alphabet = ("0", "1")
+BRACKETS: Alphabet = ("(", ")", "[", "]")
 
 
 class Language(Protocol):
@@ -96,3 +99,22 @@ def words(alphabet: Alphabet, longest: int, shortest: int = 0) -> Iterator[str]:
     join = separator(alphabet).join
     for length in range(shortest, longest + 1):
         yield from map(join, product(alphabet, repeat=length))
+
+
+def compare_up_to(
+    first: Language,
+    second: Language,
+    alphabet: Alphabet,
+    length: int,
+    min_length: int = 0,
+    timeout: float | None = None,
+) -> Comparison:
+    """Try every word up to `length`. The answer is a shortest witness, or "undecided"."""
+    deadline = deadline_after(timeout)
+    for level in range(min_length, length + 1):
+        for word in words(alphabet, level, level):
+            if first.accepts(word) != second.accepts(word):
+                return Comparison.decided(word)
+            if time.monotonic() > deadline:
+                return Comparison(None, checked=level - 1)
+    return Comparison(None, checked=length)

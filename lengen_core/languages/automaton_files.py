@@ -25,10 +25,8 @@ def read_automaton(path: FilePath) -> DFA:
     """Read a `.dot`, `.att` or `.json` file as a complete automaton, not yet minimised."""
     read, _ = _format(path)
     text = read_text(path)
-    try:
+    with in_file(path):
         return read(text)
-    except InputError as error:
-        raise in_file(path, error) from None
 
 
 def write_automaton(dfa: DFA, path: FilePath) -> None:

@@ -185,10 +185,8 @@ class Grammar:
 def read_grammar(path: FilePath, alphabet: Iterable[str] | None = None) -> Grammar:
     """Read a `.cfg` file."""
     text = read_text(path)
-    try:
+    with in_file(path):
         return Grammar.parse(text, alphabet)
-    except InputError as error:
-        raise in_file(path, error) from None
 
 
 _RULE = re.compile(r"\s*(?:(<[^<>]+>|\w+'?)\s*(?:->|→|::=)|\|)(.*)")

@@ -40,31 +40,8 @@ def read_sample(path: FilePath, alphabet: Iterable[str] | None = None) -> Sample
     """Read labelled words. The alphabet defaults to the one declared, or to the symbols seen."""
     symbols = None if alphabet is None else as_alphabet(alphabet)
     text = read_text(path)
-    lines, labels = array("i"), array("b")
-    words: list[Sequence[str]] = []
-    try:
-        rows, declared = _rows(text)
-        for line, word, label in rows:
-            lines.append(line)
-            words.append(word)
-            labels.append(label)
-        if not words:
-            raise InputError("no labelled words")
-        if -1 in labels:
-            if 0 in labels:
-                cause = "labels -1 and 0 both occur; use one for rejection and drop unlabelled rows"
-                raise BadExample(cause, labels.index(-1), labels.index(0))
-            labels = array("b", (label > 0 for label in labels))
-        if declared is not None:
-            symbols = symbols or _declared_alphabet(words, declared)
-            words = list(map(tuple, words)) if separator(symbols) else words
-        return build(_without_empty_marks(words, symbols), labels, symbols)
-    except BadExample as error:
-        raise in_file(
-            path, LineError(str(error), *sorted(lines[i] for i in error.positions))
-        ) from None
-    except InputError as error:
-        raise in_file(path, error) from None
+    with in_file(path):
+        return _parse(text, symbols)
 
 
 def write_sample(sample: Sample, path: FilePath) -> None:
@@ -88,6 +65,30 @@ def write_sample(sample: Sample, path: FilePath) -> None:
 
 def _cell(word: str) -> str:
     return "'" + word if _SPREADSHEET_NUMBER.fullmatch(word) else as_text_cell(word)
+
+
+def _parse(text: str, symbols: Alphabet | None) -> Sample:
+    lines, labels = array("i"), array("b")
+    words: list[Sequence[str]] = []
+    rows, declared = _rows(text)
+    for line, word, label in rows:
+        lines.append(line)
+        words.append(word)
+        labels.append(label)
+    if not words:
+        raise InputError("no labelled words")
+    if -1 in labels:
+        if 0 in labels:
+            cause = "labels -1 and 0 both occur; use one for rejection and drop unlabelled rows"
+            raise LineError(cause, *sorted(lines[labels.index(label)] for label in (-1, 0)))
+        labels = array("b", (label > 0 for label in labels))
+    if declared is not None:
+        symbols = symbols or _declared_alphabet(words, declared)
+        words = list(map(tuple, words)) if separator(symbols) else words
+    try:
+        return build(_without_empty_marks(words, symbols), labels, symbols)
+    except BadExample as error:
+        raise LineError(str(error), *sorted(lines[i] for i in error.positions)) from None
 
 
 def _without_empty_marks(

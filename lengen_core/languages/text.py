@@ -2,6 +2,8 @@
 
 import codecs
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from lengen_core.errors import InputError
@@ -44,9 +46,13 @@ class LineError(InputError):
         super().__init__(f"line{'s' if ' ' in place else ''} {place}: {cause}")
 
 
-def in_file(path: FilePath, error: InputError) -> InputError:
-    """The same error, opening with the file's name."""
-    return InputError(f"{path}{',' if isinstance(error, LineError) else ':'} {error}")
+@contextmanager
+def in_file(path: FilePath) -> Iterator[None]:
+    """Open the message of any `InputError` raised inside with the file's name."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}{',' if isinstance(error, LineError) else ':'} {error}") from None
 
 
 def as_text_cell(text: str) -> str:

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from lengen_core.errors import InputError
+from lengen_core.languages.alphabets import BRACKETS
 from lengen_core.rnn.tasks import Sampler
 
 
@@ -14,7 +15,7 @@ class Dyck2:
     possible. The last prefix's label is the only one given: train with the loss `last`.
     """
 
-    alphabet: tuple[str, ...] = ("(", ")", "[", "]")
+    alphabet: tuple[str, ...] = BRACKETS
 
     def accepts(self, word: str) -> bool:
         """The plain definition, which the sampler is tested against."""

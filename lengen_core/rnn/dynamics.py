@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from lengen_core.languages.dfa import DFA
 from lengen_core.rnn import sampling
-from lengen_core.rnn.evaluation import require_same_alphabet
 from lengen_core.rnn.kernel import Stream
 from lengen_core.rnn.network import Floats, Network
 
@@ -33,7 +32,7 @@ def fixed_points(network: Network, dfa: DFA) -> Floats:
 
     The network may instead be on a cycle or still drifting; this is then one point of that orbit.
     """
-    word, size = reference_word(require_same_alphabet(network, dfa)), len(dfa.alphabet)
+    word, size = reference_word(network.aligned(dfa)), len(dfa.alphabet)
     stream = Stream(network, size)
     stream.read(np.tile(word[:, None], size))
     stream.read(np.tile(np.arange(size, dtype=np.uint8), (SETTLE, 1)))
@@ -42,7 +41,7 @@ def fixed_points(network: Network, dfa: DFA) -> Floats:
 
 def orbit(network: Network, dfa: DFA, count: int = 256, trail: int = 50, seed: int = 0) -> Floats:
     """(count, state): the states after the reference word and `trail` uniform symbols."""
-    word, stream = reference_word(require_same_alphabet(network, dfa)), Stream(network, count)
+    word, stream = reference_word(network.aligned(dfa)), Stream(network, count)
     stream.read(np.tile(word[:, None], count))
     rng = np.random.default_rng(seed)
     stream.read(rng.integers(len(dfa.alphabet), size=(trail, count), dtype=np.uint8))

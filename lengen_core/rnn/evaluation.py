@@ -24,14 +24,6 @@ PERSISTENT = 0.99
 _MOST_WORDS = 2**22
 
 
-def require_same_alphabet(network: Network, dfa: DFA) -> DFA:
-    """The automaton with its symbols in the network's order."""
-    if sorted(network.alphabet) != sorted(dfa.alphabet):
-        ours, theirs = (",".join(owner.alphabet) for owner in (network, dfa))
-        raise InputError(f"the network reads the symbols {ours}, but the language is over {theirs}")
-    return dfa if network.alphabet == dfa.alphabet else dfa.over(network.alphabet)
-
-
 def _right(logits: NDArray[Any], labels: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """A logit that is not a number is right for neither label."""
     return np.where(labels, logits > 0, logits <= 0)
@@ -44,7 +36,7 @@ def accuracy(
     if length < 1 or count < 1:
         raise InputError(f"length and count must be at least 1, not {length} and {count}")
     stream = Stream(model, count) if isinstance(model, Network) else None
-    dfa = require_same_alphabet(model, dfa) if isinstance(model, Network) else dfa
+    dfa = model.aligned(dfa) if isinstance(model, Network) else dfa
     states, kept, labels = np.zeros(count, dtype=np.int32), [], None
     for piece in probes.pieces(dfa, kind, length, count, seed):
         labels = sampling.labels(dfa, piece, states)[-1]
@@ -94,7 +86,7 @@ def survival(
     A trajectory is a uniform accepted word of `length` symbols and then `trail` uniform symbols.
     Step 0 is the end of the accepted word.
     """
-    words, labels = _trails(require_same_alphabet(network, dfa), length, trail, count, seed)
+    words, labels = _trails(network.aligned(dfa), length, trail, count, seed)
     right = _right(Stream(network, count).read(words), labels)[-trail - 1 :]
     return np.where(right.all(0), -1, right.argmin(0))
 
@@ -116,7 +108,7 @@ def all_words(symbols: int, length: int) -> sampling.Symbols:
 
 def exhaustive_errors(network: Network, dfa: DFA, length: int = 15) -> NDArray[np.int64]:
     """How many words of each length from 1 to `length` the network gets wrong, trying them all."""
-    dfa, size = require_same_alphabet(network, dfa), len(dfa.alphabet)
+    dfa, size = network.aligned(dfa), len(dfa.alphabet)
     words, wrong = all_words(size, length), np.zeros(length, dtype=np.int64)
     for part in np.array_split(words, -(-words.shape[1] // 4096), axis=1):
         logits = Stream(network, part.shape[1]).read(part)

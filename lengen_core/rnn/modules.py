@@ -25,18 +25,8 @@ _PROBE_WORDS = 7
 _LONG = 150
 _TOLERANCE = 1e-4
 """As a share of the head's absolute sum, so that rescaling the head changes nothing."""
-_PLAIN = (
-    *(
-        nn.ModuleDict,
-        nn.ModuleList,
-        nn.Sequential,
-        nn.Identity,
-        nn.Dropout,
-        nn.Embedding,
-        nn.Linear,
-    ),
-    *(nn.RNN, nn.GRU, nn.LSTM, nn.RNNCell, nn.GRUCell, nn.LSTMCell),
-)
+_PLAIN = {nn.ModuleDict, nn.ModuleList, nn.Sequential, nn.Identity, nn.Dropout, nn.Embedding}
+_PLAIN |= {nn.Linear, nn.RNN, nn.GRU, nn.LSTM, nn.RNNCell, nn.GRUCell, nn.LSTMCell}
 _SQUASHINGS: tuple[Callable[[Tensor], Tensor], ...] = (
     lambda logits: logits,
     torch.sigmoid,

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lengen_core.errors import InputError
+from lengen_core.languages.dfa import DFA
 
 Cell = Literal["elman", "gru", "lstm"]
 Floats = NDArray[np.floating[Any]]
@@ -87,6 +88,15 @@ class Network:
         """(symbols, G H): each symbol's term W_ih x + b_ih, in float64."""
         drive: Floats = self.inputs.astype(np.float64) @ self.weight_ih.T + self.bias_ih
         return drive
+
+    def aligned(self, dfa: DFA) -> DFA:
+        """The automaton with its symbols in this network's order. They must be the same symbols."""
+        if set(self.alphabet) != set(dfa.alphabet):
+            raise InputError(
+                f"the network reads the symbols {', '.join(self.alphabet)}, "
+                f"but the language is over {', '.join(dfa.alphabet)}"
+            )
+        return dfa.over(self.alphabet)
 
     def step(self, state: Floats, symbols: int | NDArray[np.integer[Any]]) -> Floats:
         """The states (..., H or 2 H) after one more symbol, given by its index. Plain float64."""

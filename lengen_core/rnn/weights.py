@@ -15,6 +15,7 @@ import numpy as np
 
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet, as_alphabet, sorted_alphabet
+from lengen_core.languages.text import in_file
 from lengen_core.rnn.network import GATES, Cell, Floats, Network
 
 Numbers = str | Sequence[float] | Floats
@@ -49,7 +50,7 @@ def read_network(
     `start` is the start state (default zero), as numbers or as names of tensors in the file, with
     h before c for an LSTM. `inputs` gives each symbol's value for a scalar input (default 0, 1).
     """
-    try:
+    with in_file(path):
         return from_state_dict(
             _load(Path(path)),
             alphabet,
@@ -58,8 +59,6 @@ def read_network(
             start=start,
             inputs=inputs,
         )
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def from_state_dict(

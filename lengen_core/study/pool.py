@@ -192,7 +192,7 @@ class _Cluster:
         try:
             from distributed import Client
         except ImportError:
-            raise InputError("a scheduler needs Dask: pip install 'lengen[cluster]'") from None
+            raise InputError("a scheduler needs Dask; install lengen's extra cluster") from None
         self.address, self.threads, self.counted = address, 0, -float("inf")
         try:
             self.client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]

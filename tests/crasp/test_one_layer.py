@@ -84,7 +84,7 @@ def test_the_interpolator_needs_2t_for_one_of_the_hardest_pair():
 
 
 def test_samples_that_nothing_fits():
-    with pytest.raises(InputError, match='accepts "01" and rejects "10"'):
+    with pytest.raises(InputError, match="accepts '01' and rejects '10'"):
         SYSTEM.interpolate(Sample.of({"01": True, "10": False}))
     with pytest.raises(InputError, match="only 0 and 1"):
         SYSTEM.interpolate(Sample.of({"ab": True}))

@@ -88,9 +88,9 @@ def test_past_the_limits_the_answer_is_a_bound():
 
 
 def test_samples_that_nothing_fits():
-    with pytest.raises(InputError, match='accepts "11"'):
+    with pytest.raises(InputError, match="accepts '11'"):
         TwoLayerSystem().interpolate(Sample.of({"11": False}))
-    with pytest.raises(InputError, match='rejects "0"'):
+    with pytest.raises(InputError, match="rejects '0'"):
         TwoLayerSystem().interpolate(Sample.of({"0": True}))
     found = TwoLayerSystem(2).interpolate(Sample.of({"01": True, "10": False, "1": True}), 0.05)
     assert (found.program, found.optimal) == (None, False)

@@ -22,8 +22,8 @@ from lengen_core.crasp.recognise import recognise
 from lengen_core.crasp.search import search
 from lengen_core.errors import InputError
 from lengen_core.interpolator.crasp2 import hard_pair
-from lengen_core.interpolator.system import compare_up_to
 from lengen_core.languages import contains, from_regex, words
+from lengen_core.languages.alphabets import compare_up_to
 from lengen_core.study.crasp import bound
 from lengen_core.study.crasp.pairs import farey, measure_pair, random_pairs, random_program
 

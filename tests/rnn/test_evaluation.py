@@ -108,7 +108,7 @@ def test_always_accepting_passes_the_papers_measures(always):
 
 
 def test_another_alphabet_is_refused(always):
-    with pytest.raises(InputError, match="reads the symbols 0,1"):
+    with pytest.raises(InputError, match="reads the symbols 0, 1"):
         persistence(always, contains("ab", "ab"))
 
 

@@ -20,8 +20,8 @@ from lengen_core.rnn.draws import GOLDEN, MIX
 LANES = 16
 Vector = Any
 
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_INTS = ir.VectorType(ir.IntType(32), LANES)
+FLOATS = ir.VectorType(ir.FloatType(), LANES)
+INTS = ir.VectorType(ir.IntType(32), LANES)
 _FUSE = ("contract",)
 
 
@@ -30,21 +30,22 @@ class _VectorType(types.Type):  # type: ignore[misc]
         super().__init__(name="float32x16")
 
 
-_VECTOR = _VectorType()
+VECTOR = _VectorType()
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _FLOATS)
+        super().__init__(manager, kind, FLOATS)
 
 
-def _spread(builder: Any, scalar: Any, kind: Any = _FLOATS) -> Any:
+def splat(builder: Any, scalar: Any, kind: Any = FLOATS) -> Any:
+    """Emit a vector with `scalar` in every lane."""
     first = builder.insert_element(kind(ir.Undefined), scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, kind(ir.Undefined), _INTS([0] * LANES))
+    return builder.shuffle_vector(first, kind(ir.Undefined), INTS([0] * LANES))
 
 
-def _instruction(result: Any, emit: Callable[..., Any], *kinds: str) -> Any:
+def instruction(result: Any, emit: Callable[..., Any], *kinds: str) -> Any:
     """A Numba function that `emit` writes in LLVM.
 
     Each argument is converted as its kind says: "memory" to a float pointer, "index" to a machine
@@ -57,9 +58,9 @@ def _instruction(result: Any, emit: Callable[..., Any], *kinds: str) -> Any:
                 return context.make_array(given)(context, builder, value).data
             if kind == "index":
                 return context.cast(builder, value, given, types.intp)
-            if given == _VECTOR:
+            if given == VECTOR:
                 return value
-            return _spread(builder, context.cast(builder, value, given, types.float32))
+            return splat(builder, context.cast(builder, value, given, types.float32))
 
         values = cgutils.unpack_tuple(builder, packed[0])
         emitted = emit(builder, *map(convert, kinds, signature.args[0], values))
@@ -72,7 +73,7 @@ def _instruction(result: Any, emit: Callable[..., Any], *kinds: str) -> Any:
 
 
 def _address(builder: Any, memory: Any, at: Any, offset: int = 0) -> Any:
-    vectors = builder.bitcast(memory, _FLOATS.as_pointer())
+    vectors = builder.bitcast(memory, FLOATS.as_pointer())
     return builder.gep(builder.gep(vectors, [at]), [at.type(offset)])
 
 
@@ -86,7 +87,7 @@ def _store(builder: Any, memory: Any, at: Any, value: Any, offset: int = 0) -> N
 
 def _total(builder: Any, value: Any) -> Any:
     for half in (8, 4, 2, 1):
-        order = _INTS([(lane + half) % LANES for lane in range(LANES)])
+        order = INTS([(lane + half) % LANES for lane in range(LANES)])
         value = builder.fadd(value, builder.shuffle_vector(value, value, order))
     return builder.extract_element(value, ir.IntType(32)(0))
 
@@ -98,52 +99,54 @@ def _clamp(builder: Any, value: Any, low: Any, high: Any) -> Any:
 
 
 def _power_of_two(builder: Any, exponent: Any) -> Any:
-    biased = builder.add(builder.fptosi(exponent, _INTS), _INTS([127] * LANES))
-    return builder.bitcast(builder.shl(biased, _INTS([23] * LANES)), _FLOATS)
+    biased = builder.add(builder.fptosi(exponent, INTS), INTS([127] * LANES))
+    return builder.bitcast(builder.shl(biased, INTS([23] * LANES)), FLOATS)
 
 
 def _uniform(builder: Any, key: Any, first: Any) -> Any:
-    key, first = (_spread(builder, builder.trunc(v, ir.IntType(32)), _INTS) for v in (key, first))
-    index = builder.add(first, _INTS(list(range(LANES))))
-    bits = builder.xor(builder.mul(index, _INTS([GOLDEN] * LANES)), key)
+    key, first = (splat(builder, builder.trunc(v, ir.IntType(32)), INTS) for v in (key, first))
+    index = builder.add(first, INTS(list(range(LANES))))
+    bits = builder.xor(builder.mul(index, INTS([GOLDEN] * LANES)), key)
     for shift, factor in MIX:
-        bits = builder.xor(bits, builder.lshr(bits, _INTS([shift] * LANES)))
-        bits = builder.mul(bits, _INTS([factor] * LANES))
-    top = builder.sitofp(builder.lshr(bits, _INTS([8] * LANES)), _FLOATS)
-    return builder.fmul(top, _FLOATS([2.0**-24] * LANES))
+        bits = builder.xor(bits, builder.lshr(bits, INTS([shift] * LANES)))
+        bits = builder.mul(bits, INTS([factor] * LANES))
+    top = builder.sitofp(builder.lshr(bits, INTS([8] * LANES)), FLOATS)
+    return builder.fmul(top, FLOATS([2.0**-24] * LANES))
 
 
 def _equals(builder: Any, left: Any, right: Any) -> Any:
-    return builder.uitofp(builder.fcmp_ordered("==", left, right), _FLOATS)
+    return builder.uitofp(builder.fcmp_ordered("==", left, right), FLOATS)
 
 
-load = _instruction(_VECTOR, _load, "memory", "index")
-store = _instruction(types.void, _store, "memory", "index", "vector")
-spread = _instruction(_VECTOR, lambda _, value: value, "vector")
-total = _instruction(types.float32, _total, "vector")
-clamp = _instruction(_VECTOR, _clamp, "vector", "vector", "vector")
-equals = _instruction(_VECTOR, _equals, "vector", "vector")
-power_of_two = _instruction(_VECTOR, _power_of_two, "vector")
-uniform = _instruction(_VECTOR, _uniform, "index", "index")
+load = instruction(VECTOR, _load, "memory", "index")
+store = instruction(types.void, _store, "memory", "index", "vector")
+spread = instruction(VECTOR, lambda _, value: value, "vector")
+total = instruction(types.float32, _total, "vector")
+clamp = instruction(VECTOR, _clamp, "vector", "vector", "vector")
+equals = instruction(VECTOR, _equals, "vector", "vector")
+power_of_two = instruction(VECTOR, _power_of_two, "vector")
+uniform = instruction(VECTOR, _uniform, "index", "index")
 """`draws.uniform` of one key and 16 consecutive indices."""
 
 
-def _define(symbol: Any, name: str) -> None:
+def define_operator(symbol: Any, name: str) -> None:
+    """Make a Python operator on vectors the LLVM instruction of this name."""
+
     def emit(builder: Any, left: Any, right: Any) -> Any:
         return getattr(builder, name)(left, right, flags=_FUSE)
 
-    apply = _instruction(_VECTOR, emit, "vector", "vector")
+    apply = instruction(VECTOR, emit, "vector", "vector")
 
     def implement(left, right):  # type: ignore[no-untyped-def]
-        return (lambda left, right: apply(left, right)) if _VECTOR in (left, right) else None
+        return (lambda left, right: apply(left, right)) if VECTOR in (left, right) else None
 
     overload(symbol)(implement)
 
 
-_define(operator.add, "fadd")
-_define(operator.sub, "fsub")
-_define(operator.mul, "fmul")
-_define(operator.truediv, "fdiv")
+define_operator(operator.add, "fadd")
+define_operator(operator.sub, "fsub")
+define_operator(operator.mul, "fmul")
+define_operator(operator.truediv, "fdiv")
 
 
 def _accumulate(builder: Any, start: list[Any], count: Any, terms: Callable[..., Any]) -> list[Any]:
@@ -169,13 +172,13 @@ def product_tile(rows: int) -> Any:
             column = builder.gep(weights, [builder.add(first, builder.mul(j, stride))])
             value = _load(builder, memory, builder.add(x, j))
             for i in range(rows):
-                yield _spread(builder, builder.load(builder.gep(column, [j.type(i)]))), value
+                yield splat(builder, builder.load(builder.gep(column, [j.type(i)]))), value
 
-        for i, value in enumerate(_accumulate(builder, [_FLOATS(None)] * rows, count, terms)):
+        for i, value in enumerate(_accumulate(builder, [FLOATS(None)] * rows, count, terms)):
             _store(builder, memory, out, value, i)
 
     kinds = ("memory", "index", "index", "index", "memory", "index", "index")
-    return _instruction(types.void, emit, *kinds)
+    return instruction(types.void, emit, *kinds)
 
 
 def outer_tile(rows: int, columns: int) -> Any:
@@ -201,4 +204,4 @@ def outer_tile(rows: int, columns: int) -> Any:
         for (at, j), value in zip(places, _accumulate(builder, start, count, terms), strict=True):
             _store(builder, memory, at, value, j)
 
-    return _instruction(types.void, emit, "memory", *["index"] * 6)
+    return instruction(types.void, emit, "memory", *["index"] * 6)

@@ -1,11 +1,10 @@
 """`python -m lengen_core.study.book`, which the Makefile calls from the repository's root."""
 
-import sys
 from pathlib import Path
 
 import typer
 
-from lengen_core.errors import InputError
+from lengen_core.errors import one_line_errors
 from lengen_core.study.book import reproduce, site
 from lengen_core.study.store import Scale, Store
 
@@ -38,8 +37,5 @@ def promote() -> None:
 
 
 if __name__ == "__main__":
-    try:
+    with one_line_errors():
         app()
-    except InputError as error:
-        print(f"lengen: {error}", file=sys.stderr)
-        sys.exit(2)

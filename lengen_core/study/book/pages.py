@@ -9,9 +9,10 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
-from lengen_core.study.book.reproduce import area_modules
 from lengen_core.study.claims import SOURCES, Claim, Row, evaluate, ledger_table
+from lengen_core.study.crasp import measures as crasp_measures
 from lengen_core.study.display import data_link, table_html
+from lengen_core.study.networks import measures as network_measures
 from lengen_core.study.store import NotRun, Store, provenance
 from lengen_core.study.verdicts import Verdict
 
@@ -66,12 +67,11 @@ def _source_table(source: str, rows: Sequence[Row]) -> str:
 
 def _values(store: Store) -> dict[str, str]:
     values = {}
-    for module in area_modules("measures"):
-        for name, compute in getattr(module, "VALUES", {}).items():
-            try:
-                values[name] = str(compute(store))
-            except NotRun:
-                values[name] = "(not run)"
+    for name, compute in (crasp_measures.VALUES | network_measures.VALUES).items():
+        try:
+            values[name] = str(compute(store))
+        except NotRun:
+            values[name] = "(not run)"
     return values
 
 

@@ -1,33 +1,26 @@
 """Computing a whole store, comparing it with the committed one, and promoting it."""
 
-import importlib
-import pkgutil
 import shutil
 import time
-from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from types import ModuleType
 
 import pandas as pd
 
-from lengen_core import study
 from lengen_core.errors import InputError
+from lengen_core.study.crasp import tables as crasp_tables
+from lengen_core.study.networks import compare_runs, run_study
 from lengen_core.study.pool import Failure, run_jobs
+from lengen_core.study.proofs.kept import keep_certificates
 from lengen_core.study.store import Scale, Store, provenance, write_record
+from lengen_core.study.theory import tables as theory_tables
 
+TABLES = crasp_tables.TABLES | theory_tables.TABLES
 FINISHED = "finished.json"
 """Written into a store once everything in it has been computed."""
 
 _LARGEST_RESULTS = 30_000_000
-
-
-def area_modules(name: str) -> Iterator[ModuleType]:
-    """`lengen_core.study.AREA.name`, for each area that has such a module."""
-    for area in pkgutil.iter_modules(study.__path__):
-        if Path(study.__path__[0], area.name, f"{name}.py").is_file():
-            yield importlib.import_module(f"{study.__name__}.{area.name}.{name}")
 
 
 def compute(scale: Scale, scheduler: str | None = None) -> Store:
@@ -38,26 +31,21 @@ def compute(scale: Scale, scheduler: str | None = None) -> Store:
     store = Store.create(folder, scale)
     (store.root / FINISHED).unlink(missing_ok=True)
     started = time.perf_counter()
-    tables = [
-        (module.__name__, name) for module in area_modules("tables") for name in module.TABLES
-    ]
-    jobs = [(module, name) for module, name in tables if not store.has_table(name)]
+    jobs = [name for name in TABLES if not store.has_table(name)]
     with closing(run_jobs(partial(_compute_table, store, scale), jobs)) as finished:
-        for (_, name), seconds in finished:
+        for name, seconds in finished:
             if isinstance(seconds, Failure):
                 raise RuntimeError(f"table {name}: {seconds.message}\n{seconds.traceback}")
             print(f"table {name}: {seconds:.1f} s", flush=True)
-    importlib.import_module("lengen_core.study.networks").run_study(store, scheduler=scheduler)
-    importlib.import_module("lengen_core.study.proofs.kept").keep_certificates(store)
+    run_study(store, scheduler=scheduler)
+    keep_certificates(store)
     write_record(store.root / FINISHED, provenance(time.perf_counter() - started))
     return store
 
 
-def _compute_table(store: Store, scale: Scale, job: tuple[str, str]) -> float:
-    module, name = job
-    make = importlib.import_module(module).TABLES[name]
+def _compute_table(store: Store, scale: Scale, name: str) -> float:
     started = time.perf_counter()
-    table = make(scale)
+    table = TABLES[name](scale)
     seconds = time.perf_counter() - started
     store.put_table(name, table, seconds)
     return seconds
@@ -89,7 +77,7 @@ def _rows(table: pd.DataFrame) -> list[tuple[str, ...]]:
 
 def comparison(fresh: Store, stored: Store) -> str:
     """How a fresh store compares with the committed one, for the terminal."""
-    runs = importlib.import_module("lengen_core.study.networks").compare_runs(fresh, stored)
+    runs = compare_runs(fresh, stored)
     return (
         f"Fresh tables beside {stored.root.name}/. A row that depends on the size of the grid or "
         "on a search's budget need not match.\n"

@@ -63,8 +63,7 @@ def build(store: Store, out: Path, only: Sequence[str] = ()) -> Path:
     shutil.rmtree(site, ignore_errors=True)
     (source / "_build" / "html").rename(site)
     shutil.copytree(store.root, site / "data", ignore=shutil.ignore_patterns(".*"))
-    if (BOOK / "claims.yml").exists():
-        shutil.copy(BOOK / "claims.yml", site / "data")
+    shutil.copy(BOOK / "claims.yml", site / "data")
     return site
 
 

@@ -17,7 +17,8 @@ from lengen_core.interpolator.crasp1 import OneLayerSystem
 
 TARGETS = (OneLayer(2, 1, 0), OneLayer(3, 1, 2), OneLayer(4, 3, 4), OneLayer(5, 3, -2))
 WIDTH, HIDDEN, LEARNING_RATE, TEST_LENGTH = 8, 16, 0.01, 256
-ZERO, ONE, START, QUERY = range(4)
+START, QUERY = 2, 3
+"""The tokens after the two bits."""
 
 Weights = dict[str, Tensor]
 """Parameters by name; the first axis runs over independent models."""

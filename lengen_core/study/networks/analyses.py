@@ -10,6 +10,7 @@ import pandas as pd
 from lengen_core.certificates import box
 from lengen_core.certificates.margin import margin
 from lengen_core.languages import contains
+from lengen_core.languages.alphabets import BRACKETS
 from lengen_core.rnn import diagnostics, dynamics, sampling
 from lengen_core.rnn.evaluation import PERSISTENT, accuracy, all_words
 from lengen_core.rnn.extraction import extract_dfa
@@ -149,7 +150,7 @@ def controls(store: Store) -> pd.DataFrame:
         always = shape.network(np.eye(1, shape.size, shape.size - 1, dtype=np.float32)[0])
         row = measuring.measure_network(always, contains("1" * k))
         rows.append({"control": f"always accept, k = {k}", **row})
-    shape = Shape("elman", 4, tuple("()[]"))
+    shape = Shape("elman", 4, BRACKETS)
     never = shape.network(-np.eye(1, shape.size, shape.size - 1, dtype=np.float32)[0])
     return pd.DataFrame([*rows, {"control": "always reject", **measuring.measure_dyck(never, 16)}])
 

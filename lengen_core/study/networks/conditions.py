@@ -1,6 +1,7 @@
 """The experiment grid: which settings are trained, and on which seeds.
 
-Reported seeds count from 0. Tuning used seeds from 1,000,000 only, and never k = 12.
+Reported seeds count from 0. Tuning used seeds from 1,000,000 only. It left out k = 12 for the
+paper's recipes, but not for `provable`.
 """
 
 from collections.abc import Iterator

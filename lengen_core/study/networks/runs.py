@@ -1,4 +1,4 @@
-"""The one call behind the training notebooks and `lengen train`, and reading its rows back."""
+"""The one call behind the training notebooks, and reading its rows back."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from lengen_core.rnn.recipes import Phase, Recipe, Restarting
 from lengen_core.rnn.training import parse_seeds
 from lengen_core.study.networks import measuring
 from lengen_core.study.networks.shelf import Setting, Shelf
-from lengen_core.study.networks.training import keep, make_setting, outcomes
+from lengen_core.study.networks.training import make_setting, train_missing
 from lengen_core.study.store import Store, read_record
 
 
@@ -52,8 +52,7 @@ def record(
         language, cell, hidden, recipe, train_length, device, seeds=len(chosen), epochs=epochs
     )
     shelf = Shelf(Store.create(out), setting)
-    if missing := shelf.untrained(chosen):
-        keep(shelf, outcomes(setting, missing, device if ":" in device else None, jobs=None))
+    train_missing(shelf, chosen, device)
     measure_missing(shelf, chosen)
     return shelf.rows(chosen)
 

@@ -21,6 +21,7 @@ from safetensors.numpy import load
 
 from lengen_core.errors import InputError
 from lengen_core.files import write_atomic
+from lengen_core.languages.alphabets import BRACKETS
 from lengen_core.languages.dfa import DFA
 from lengen_core.rnn.network import Cell, Network
 from lengen_core.rnn.recipes import Recipe
@@ -61,7 +62,7 @@ class Setting:
 
     def load(self, weights: bytes) -> Network:
         """The network in a weights file of this setting."""
-        alphabet = self.dfa.alphabet if self.dfa else tuple("()[]")
+        alphabet = self.dfa.alphabet if self.dfa else BRACKETS
         return from_state_dict(load(weights), alphabet, symbols=alphabet)
 
 

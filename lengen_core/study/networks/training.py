@@ -102,3 +102,16 @@ def keep(shelf: Shelf, finished: Iterable[Outcome]) -> None:
                 pending, flushed = {}, time.monotonic()
     finally:
         shelf.add("training", pending)
+
+
+def train_missing(
+    shelf: Shelf,
+    seeds: Iterable[int],
+    device: str,
+    jobs: int | None = None,
+    progress: Progress = lambda epochs: None,
+) -> None:
+    """Train and store the seeds that a shelf lacks. `device` matters only if it is `cuda:N`."""
+    if missing := shelf.untrained(seeds):
+        place = device if ":" in device else None
+        keep(shelf, outcomes(shelf.setting, missing, place, jobs, progress))

@@ -34,7 +34,7 @@ def latch(gain: float) -> Network:
 def walk(network: Network, dfa: DFA, words: list[str]) -> tuple[Array, Integers]:
     """The hidden states (steps, words, state) along equally long words, and the automaton's."""
     symbols = np.array([[network.alphabet.index(symbol) for symbol in word] for word in words])
-    table = np.array(dfa.over(network.alphabet).minimise().transitions)
+    table = np.array(network.aligned(dfa).minimise().transitions)
     hidden, states = [np.tile(network.start, (len(words), 1))], [np.zeros(len(words), int)]
     for column in symbols.T:
         hidden.append(network.step(hidden[-1], column))

@@ -10,6 +10,7 @@ from lengen_core.certificates import Certificate, check, verify
 from lengen_core.specs import parse_automaton
 from lengen_core.study.networks.auditing import first_length
 from lengen_core.study.networks.grid import conditions_of, shelf_of
+from lengen_core.study.networks.provable import NO_HURRY
 from lengen_core.study.proofs.examples import nodes
 from lengen_core.study.store import Store
 
@@ -45,10 +46,13 @@ def _rows(store: Store) -> Iterator[tuple[object, ...]]:
         least = first_length(shelf.setting)
         for seed in (s for s in condition.seeds_at(store.scale)[:20] if shelf.weights(s).exists()):
             network = shelf.network(seed)
-            proof = verify(network, dfa, min_length=least, timeout=3600, effort=_EFFORT).certificate
+            proof = verify(
+                network, dfa, min_length=least, timeout=NO_HURRY, effort=_EFFORT
+            ).certificate
             if proof:
                 started = time.process_time()
-                assert check(proof, network, dfa, min_length=least)
+                if not (checked := check(proof, network, dfa, min_length=least)):
+                    raise AssertionError(f"{condition.name}, seed {seed}: {checked.reason}")
                 seconds = round(time.process_time() - started, 3)
                 path = proof.write(store.root / TABLE / f"{condition.name}-seed-{seed}.json")
                 files = (p.relative_to(store.root).as_posix() for p in (shelf.weights(seed), path))

@@ -65,7 +65,7 @@ def sweep(
         finished, todo = _survey(plan, folder)
         return Summary(0, len(finished), [], list(todo.values()), folder.table)
     if not scheduler and not all(map(importlib.util.find_spec, ("papermill", "ipykernel"))):
-        raise InputError("a sweep needs papermill and ipykernel: pip install 'lengen[cluster]'")
+        raise InputError("a sweep needs papermill and ipykernel; install lengen's extra cluster")
     with folder.held():
         finished, todo = _survey(plan, folder)
         skipped, failed = len(finished), []

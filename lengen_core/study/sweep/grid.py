@@ -53,18 +53,17 @@ class Grid:
 def read_grid(path: FilePath) -> Grid:
     """Read a grid file, refusing whatever would stop or mislead a run."""
     text = read_text(path)
-    try:
-        root = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-        if root is None:
-            raise InputError("has only comments")
-        return _grid(root, Path(path).parent)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise in_file(path, LineError(f"not valid YAML ({error.problem})", line)) from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: not valid YAML ({' '.join(str(error).split())})") from None
-    except InputError as error:
-        raise in_file(path, error) from None
+    with in_file(path):
+        try:
+            root = yaml.compose(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+            if root is None:
+                raise InputError("has only comments")
+            return _grid(root, Path(path).parent)
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise LineError(f"not valid YAML ({error.problem})", line) from None
+        except (yaml.YAMLError, RecursionError) as error:
+            raise InputError(f"not valid YAML ({' '.join(str(error).split())})") from None
 
 
 def _grid(root: yaml.Node, folder: Path) -> Grid:

@@ -6,8 +6,9 @@ from itertools import accumulate
 
 import pandas as pd
 
+from lengen_core.deadlines import TIMEOUT
 from lengen_core.errors import InputError
-from lengen_core.interpolator.system import TIMEOUT, EncodingSystem, P
+from lengen_core.interpolator.system import EncodingSystem, P
 from lengen_core.languages import DFA, Sample
 from lengen_core.languages.alphabets import spell
 
