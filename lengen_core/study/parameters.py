@@ -7,6 +7,7 @@ finished notebook that answers another question, so every chapter calls `check_p
 import ast
 import difflib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -24,7 +25,7 @@ def check_parameters(namespace: Mapping[str, Any]) -> None:
     """
     cells: list[str] = namespace.get("In", [])
     injected = [name for cell in cells if cell.startswith(_INJECTED) for name in _assigned(cell)]
-    declared = namespace.get("__annotations__", {})
+    declared = dict(namespace.get("__annotations__", {})) | _annotations(cells, namespace)
     names = [name for name in (*injected, *declared) if name in namespace]
     check_values({name: namespace[name] for name in names if name not in _PAPERMILL_OWN}, declared)
 
@@ -57,3 +58,15 @@ def _assigned(cell: str) -> list[str]:
         for target in statement.targets
         if isinstance(target, ast.Name)
     ]
+
+
+def _annotations(cells: list[str], namespace: Mapping[str, Any]) -> dict[str, Any]:
+    """Read from the cells' source, since from Python 3.14 on the namespace does not keep them."""
+    found = {}
+    for cell in cells:
+        with suppress(SyntaxError, NameError):  # a cell that failed is in the history too
+            for statement in ast.parse(cell).body:
+                match statement:
+                    case ast.AnnAssign(ast.Name(name), annotation):
+                        found[name] = eval(ast.unparse(annotation), dict(namespace))
+    return found

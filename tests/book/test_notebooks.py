@@ -8,7 +8,7 @@ import papermill
 import pytest
 
 from lengen_core.errors import InputError
-from lengen_core.study.parameters import check_values
+from lengen_core.study.parameters import check_parameters, check_values
 
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 
@@ -57,3 +57,10 @@ def test_plain_papermill_stops_on_a_bad_parameter(tmp_path, options, message):
 def test_no_value_is_converted_silently(value, kind):
     with pytest.raises(InputError, match="parameter x: expected"):
         check_values({"x": value}, {"x": kind})
+
+
+def test_annotations_are_found_where_the_namespace_keeps_none():
+    history = ["oops(", "x: Unknown = 1", "size: int | None = None", "# Parameters\nsize = 3"]
+    check_parameters({"In": history, "size": 3})
+    with pytest.raises(InputError, match=r"parameter size: expected int \| None, got the str"):
+        check_parameters({"In": history, "size": "3"})
