@@ -1,11 +1,18 @@
 """Tables for the chapters, made from the stored ones."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from lengen_core.study import display
 from lengen_core.study.claims import nearby_claims
 from lengen_core.study.store import Store
 from lengen_core.study.theory.measures import dfa_lengths
+
+
+def written(point: Iterable[object]) -> str:
+    """A point as (1/2, 2/3)."""
+    return f"({', '.join(map(str, point))})"
 
 
 def two_layer_grid(table: pd.DataFrame) -> pd.DataFrame:

@@ -178,7 +178,7 @@ def counterexample_lengths(rows: pd.DataFrame) -> Figure:
 
 
 def proved_by_length(store: Store) -> Figure:
-    """The share proved against the longest labelled word, with the least determining length."""
+    """The share proved against the longest labelled word, with the pinning length."""
     curves = {name: rows for name in CURVES if len(rows := select(store, f"provable-curve-{name}"))}
     figure, panels = plt.subplots(-(-len(curves) // 2), 2, sharey=True, squeeze=False)
     figure.set_size_inches(6.8, 2.3 * len(panels))
