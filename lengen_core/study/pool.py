@@ -134,6 +134,8 @@ class _Processes:
         self.function = function
         self.idle: list[Any] = []
         self.busy: dict[Any, Any] = {}
+        # loky warns when it replaces a worker whose memory has grown, although no job is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs", module=r".*\.loky\.")
 
     def capacity(self) -> int:
         return self.size
