@@ -2,7 +2,8 @@
 
 In a `console` block each `$` line must succeed, unless the output shown is a `lengen:` error, and
 must print the lines shown under it, in order; `...` stands for anything. `python` blocks share one
-namespace, and those written with `>>>` are doctests.
+namespace, and those written with `>>>` are doctests. `sh` blocks need a checkout or an installer,
+and each has a test of its own.
 """
 
 import doctest
@@ -74,15 +75,27 @@ def test_examples_run(page, tmp_path, monkeypatch):
     run_page(page.read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("page", ["install", "crasp"])
-def test_papermill_examples_run_in_a_checkout(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize("chapter", ["puzzle", "crasp-witnesses"])
+def test_papermill_examples_run_in_a_checkout(chapter, block, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for folder in ("notebooks", "results", "book"):
         (tmp_path / folder).symlink_to(ROOT / folder)
-    text = (ROOT / "book" / "manual" / f"{page}.md").read_text(encoding="utf-8")
-    (command,) = re.findall(r"^```sh\n(papermill .*?)^```", text, re.MULTILINE | re.DOTALL)
-    run_command(command, [])
+    run_command(block(f"papermill notebooks/{chapter}.ipynb"), [])
     assert len(list(tmp_path.glob("*.ipynb"))) == 1
+
+
+def test_every_shell_block_has_a_test(shell_blocks):
+    """A new block fails this until a test runs it, and it is named here."""
+    assert sorted(" ".join(text.split("\n")[0].split()[:5]) for text in shell_blocks) == [
+        "!git clone ADDRESS lengen &&",  # tests/install/test_library.py
+        "conda env create -f environment-cuda.yml",  # tests/install/test_conda.py
+        "conda env create -f environment.yml",  # tests/install/test_conda.py
+        "lengen sweep notebooks/grids/pattern-length.yml --out runs/pattern-length",  # test_make.py
+        "make reproduce # recompute every",  # .ci/run
+        "papermill notebooks/crasp-witnesses.ipynb mine.ipynb \\",
+        "papermill notebooks/puzzle.ipynb puzzle-out.ipynb -r language",
+        "pip install .",  # tests/install/test_library.py
+    ]
 
 
 def test_files_and_names_carry_over_between_blocks(tmp_path, monkeypatch):
