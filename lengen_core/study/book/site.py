@@ -96,18 +96,29 @@ def execute(name: str, store: Store, folder: Path) -> float:
 
 
 def _tidy(path: Path) -> None:
-    """Fold the parameter cells, and move warnings from the page to the terminal."""
+    """Say what each folded cell holds, and move warnings from the page to the terminal."""
     notebook = json.loads(path.read_bytes())
     del notebook["metadata"]["papermill"]
     for cell in notebook["cells"]:
         tags = cell["metadata"].setdefault("tags", [])
         if "injected-parameters" in tags:
-            cell["metadata"]["mystnb"] = {"code_prompt_show": "Show this build's parameters"}
             tags.append("hide-cell")
+        if "hide-cell" in tags:
+            what = _folded(tags, "".join(cell["source"]))
+            prompts = {f"code_prompt_{verb}": f"{verb.title()} {what}" for verb in ("show", "hide")}
+            cell["metadata"]["mystnb"] = prompts
         for output in [o for o in cell.get("outputs", []) if o.get("name") == "stderr"]:
             print(f"{path.name}: {''.join(output['text'])}", file=sys.stderr)
             cell["outputs"].remove(output)
     path.write_text(json.dumps(notebook, indent=1), encoding="utf-8")
+
+
+def _folded(tags: list[str], code: str) -> str:
+    if "injected-parameters" in tags:
+        return "this build's parameters"
+    if "parameters" in tags:
+        return "the parameters"
+    return "the set-up" if "check_parameters(" in code else "the solution"
 
 
 def _link_repository(config: dict[str, Any]) -> None:

@@ -124,8 +124,8 @@ def _analyse(store: Store, name: str) -> tuple[pd.DataFrame, float]:
 def compare_runs(fresh: Store, stored: Store) -> pd.DataFrame:
     """For each condition, the fresh networks beside the stored ones of the same seeds.
 
-    Weights are the same to the bit on one kind of processor. On another, rounding differs and
-    training amplifies it, so only the rates can be expected to match.
+    Weights are the same to the bit on one kind of processor. On another, rounding may differ and
+    training amplifies it; then only the rates can be expected to match.
     """
     new, old = rows_of(fresh, "*"), rows_of(stored, "*")
     keys = ["condition", "language", "train_length", "seed"]
