@@ -29,7 +29,7 @@ from lengen_core.runs.shelf import Shelf
 from lengen_core.runs.store import Store
 from lengen_core.runs.training import Outcome, keep, outcomes
 
-_GROUP = {"cpu": 5, "reference": 25, "cuda": 256}
+_GROUP = {"cpu": 5, "reference": 50, "cuda": 256}
 """Seeds to a job: PyTorch gains from a wide batch of them, and the kernel does not."""
 _VERSIONS = {"measures": measuring.VERSION, "verdicts": auditing.VERSION, "ways": 1}
 UNIFORM_WORDS, UNIFORM_LENGTH = 1024, 200
