@@ -41,6 +41,9 @@ ONE_THREAD = dict.fromkeys(
 ATTEMPTS = 3
 """How many local workers a job may take down before it counts as failed."""
 CONNECT_SECONDS = 15
+_IDLE_SECONDS = 120
+"""After this a local worker ends, and the next job starts another."""
+_KEPT: list[Any] = []
 
 
 @dataclass(frozen=True)
@@ -57,18 +60,22 @@ def run_jobs(
     *,
     workers: int | None = None,
     scheduler: str | None = None,
+    reuse: bool = False,
 ) -> Generator[tuple[Job, Result | Failure], None, None]:
     """Yield each job with `function(job)`, or with a `Failure`, in the order they finish.
 
     Jobs run in `workers` local processes of one thread each (by default one per core), or on the
     Dask cluster at `scheduler`. `jobs` is read only as workers come free. A job whose worker dies
     is run again. Ctrl-C, or closing the generator, stops the local workers.
+
+    With `reuse`, idle workers also serve later calls, which saves seconds of importing. They keep
+    the folder, the environment and the modules that they started with.
     """
     check_workers(workers, scheduler)
     waiting = iter(jobs)
     finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
     running: dict[Any, tuple[Job, int]] = {}
-    pool = _Cluster(function, scheduler) if scheduler else _Processes(function, workers)
+    pool = _Cluster(function, scheduler) if scheduler else _Processes(function, workers, reuse)
     with closing(pool):
 
         def start(job: Job, attempt: int) -> None:
@@ -154,12 +161,12 @@ class _Processes:
 
     attempts = ATTEMPTS
 
-    def __init__(self, function: Callable[[Any], object], workers: int | None) -> None:
+    def __init__(self, function: Callable[[Any], object], workers: int | None, reuse: bool) -> None:
         from joblib import cpu_count
 
         self.size: int = cpu_count() if workers is None else workers
         self.function = function
-        self.idle: list[Any] = []
+        self.idle: list[Any] = _KEPT if reuse else []
         self.busy: dict[Any, Any] = {}
         # loky warns when it replaces a worker whose memory has grown, although no job is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs", module=r".*\.loky\.")
@@ -172,7 +179,9 @@ class _Processes:
 
         if not self.idle:
             follow = partial(_follow, os.getpid())
-            self.idle.append(ProcessPoolExecutor(1, initializer=follow, env=ONE_THREAD))
+            self.idle.append(
+                ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=follow, env=ONE_THREAD)
+            )
         try:
             future = self.idle[-1].submit(_guarded, job, self.function)
         except BrokenProcessPool:  # it died while idle
@@ -196,7 +205,7 @@ class _Processes:
     def close(self) -> None:
         for executor in self.busy.values():
             executor.shutdown(kill_workers=True)
-        for executor in self.idle:
+        for executor in self.idle if self.idle is not _KEPT else ():
             executor.shutdown()
 
 

@@ -66,3 +66,13 @@ def test_a_result_that_cannot_travel_is_a_failure():
 def test_impossible_options_are_refused(options):
     with pytest.raises(InputError):
         list(run_jobs(abs, [1], **options))
+
+
+def test_a_worker_serves_a_later_call_only_if_both_reuse_and_is_replaced_if_it_died():
+    def worker(**options):
+        return next(pid for _, pid in [*run_jobs(lambda _: os.getpid(), [0], **options)])
+
+    first = worker(reuse=True)
+    assert worker(reuse=True) == first != worker()
+    os.kill(first, signal.SIGKILL)
+    assert psutil.pid_exists(worker(reuse=True))

@@ -34,7 +34,8 @@ def cached_rows(table: str, wanted: Iterable[Wanted], options: Options) -> pd.Da
         labels = {s.name: _labels(name, s) for name, s in dict.fromkeys(asked.values())}
         meter = Meter(f"jobs of {table}", out.root / "progress.log")
         meter(0, len(todo))
-        with closing(run_jobs(work, todo, scheduler=options.scheduler or None)) as finished:
+        finished = run_jobs(work, todo, scheduler=options.scheduler or None, reuse=True)
+        with closing(finished):
             for ended, (job, rows) in enumerate(finished, 1):
                 if isinstance(rows, Failure):
                     raise InputError(f"{job.settings[0].name}: {rows.message}; the rest is kept")

@@ -132,7 +132,9 @@ def run(store: Store, jobs: Sequence[Job], scheduler: str | None = None) -> None
     meter, faults, ended = Meter("networks", store.root / "progress.log"), [], 0
     meter(0, total := sum(len(job.stages) for job in jobs))
     on_gpu = not scheduler and any(job.device.startswith("cuda") for job in jobs)
-    finished = run_jobs(work, jobs, workers=1 if on_gpu else None, scheduler=scheduler)
+    finished = run_jobs(
+        work, jobs, workers=1 if on_gpu else None, scheduler=scheduler, reuse=not on_gpu
+    )
     with closing(finished):
         for job, result in finished if jobs else ():
             if isinstance(result, Failure):
