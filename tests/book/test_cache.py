@@ -131,3 +131,21 @@ def test_what_cannot_be_computed_is_refused_first(tmp_path, results, monkeypatch
     with pytest.raises(InputError, match="not stored at these sizes"):
         up_to(Cache(str(results), str(tmp_path / "out")), 7)
     assert computed == []
+
+
+def test_an_interrupted_table_resumes_from_the_cases_that_were_done(tmp_path, monkeypatch):
+    def run(function, case):
+        tried.append(case["n"])
+        if tried == [1, 2, 3]:
+            raise KeyboardInterrupt
+        return run_case(function, case)
+
+    tried, cache = [], Cache("", str(tmp_path))
+    monkeypatch.setattr(caching, "run_case", run)
+    monkeypatch.setattr(caching, "_SECONDS_AT_RISK", -1)
+    with pytest.raises(KeyboardInterrupt):
+        cache.table("squares", squares, grid(n=range(1, 5)))
+    table = cache.table("squares", squares, grid(n=range(1, 5)))
+    assert tried == [1, 2, 3, 3, 4]
+    assert table["word"].tolist() == ["01" * n for n in range(1, 5) for _ in range(n)]
+    assert len(list((tmp_path / "tables").iterdir())) == 2

@@ -38,6 +38,8 @@ TABLES = (
 )
 STORED_ONLY = "LENGEN_STORED_ONLY"
 """The environment variable by which `make book` forbids computing a table."""
+_SECONDS_AT_RISK = 20
+"""After so long, the cases done so far are kept in `NAME-unfinished`, from which a run resumes."""
 
 
 @dataclass(frozen=True)
@@ -167,13 +169,27 @@ class Cache:
         scheduler: str | None,
     ) -> None:
         started, rows = time.perf_counter(), dict[str, list[Row]]()
+        unfinished, kept_at = f"{name}-unfinished", started
         for store, stem, keys, counts in self._stored(name):
+            started -= store.record(stem)["seconds"] if stem == unfinished else 0
             if counts:
                 kept = iter(store.table(stem).to_dict("records"))
                 rows = {k: list(islice(kept, n)) for k, n in zip(keys, counts, strict=True)} | rows
         missing = {key: case for key, case in wanted if key not in rows}
         meter = Meter(f"cases of {name}", out.root / "progress.log")
         meter(0, len(missing))
+
+        def keep(stem: str) -> None:
+            done = [(key, case) for key, case in wanted if key in rows]
+            first = done[0][1].items()
+            about = {
+                "fixed": {k: v for k, v in first if all(case.get(k) == v for _, case in done)},
+                "cases": [key for key, _ in done],
+                "rows": [len(rows[key]) for key, _ in done],
+            }
+            table = pd.DataFrame(row for key, _ in done for row in rows[key])
+            out.put_table(stem, table, time.perf_counter() - started, about=about)
+
         for ended, (key, made) in enumerate(_run(function, missing, scheduler), 1):
             if isinstance(made, Failure):
                 raise InputError(f"table {name}: {made.message}")
@@ -181,14 +197,12 @@ class Cache:
                 write_atomic(out.root / path, content)
             rows[key] = made.rows
             meter(ended, len(missing))
-        first = wanted[0][1].items()
-        about = {
-            "fixed": {k: v for k, v in first if all(case.get(k) == v for _, case in wanted)},
-            "cases": [key for key, _ in wanted],
-            "rows": [len(rows[key]) for key, _ in wanted],
-        }
-        table = pd.DataFrame(row for key, _ in wanted for row in rows[key])
-        out.put_table(stored, table, time.perf_counter() - started, about=about)
+            if ended < len(missing) and time.perf_counter() - kept_at > _SECONDS_AT_RISK:
+                keep(unfinished)
+                kept_at = time.perf_counter()
+        keep(stored)
+        for suffix in ("json", "csv"):
+            (out.root / "tables" / f"{unfinished}.{suffix}").unlink(missing_ok=True)
 
 
 def export(out: Path, results: Store | None, name: str, frame: pd.DataFrame) -> None:
