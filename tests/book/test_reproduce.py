@@ -1,5 +1,5 @@
 import json
-import threading
+import time
 from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
@@ -18,18 +18,40 @@ from lengen_core.runs.store import Store, read_record, write_record
 ROOT = Path(__file__).parents[2]
 
 
-def test_theory_chapters_run_first_and_the_others_alone_in_order(monkeypatch):
+def test_theory_chapters_start_first_and_the_others_run_in_turn(monkeypatch):
     monkeypatch.chdir(ROOT)
     ran, names = [], building.chapter_names()
 
-    def execute(name, *_, scheduler):
-        ran.append((name, threading.current_thread() is threading.main_thread()))
+    def execute(name, store, folder, kernel, scheduler):
+        ran.append((name, kernel))
+        time.sleep(0.01)
 
-    monkeypatch.setattr(chapters, "execute", execute)
+    monkeypatch.setattr(chapters, "_kernel", lambda _: nullcontext(object()))
+    monkeypatch.setattr(chapters, "_execute", execute)
     chapters.compute_chapters(names, None, None)
-    paired = sorted([*names[: names.index("puzzle")], "benchmarks"])
-    assert sorted(ran[: len(paired)]) == [(name, False) for name in paired]
-    assert ran[len(paired) :] == [(name, True) for name in names if name not in paired]
+    theory = [*names[: names.index("puzzle")], "benchmarks"]
+    assert sorted(name for name, _ in ran) == sorted(names) and ran[0][0] in theory
+    others, kernels = zip(*(run for run in ran if run[0] not in theory), strict=True)
+    assert [*others] == [name for name in names if name not in theory] and len({*kernels}) == 1
+
+
+def notebooks(**sources):
+    Path("notebooks").mkdir()
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    for name, source in sources.items():
+        cells = [nbformat.v4.new_code_cell(source)]
+        notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+        nbformat.write(notebook, f"notebooks/{name}.ipynb")
+
+
+def test_a_failed_chapter_stops_its_neighbour_and_starts_no_other(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    waits = "import os, time\nwhile not os.path.exists('begun'): time.sleep(0.05)\n1 / 0"
+    endless = "open('begun', 'w')\nimport time\nwhile True: time.sleep(1)"
+    notebooks(a=endless, b=waits, c="open('late', 'w')")
+    with pytest.raises(InputError, match=r"b\.ipynb: failed"):
+        chapters.read_chapters("abc", Store.create("results"), Path("pages"), Path("out"))
+    assert "ZeroDivisionError" in capsys.readouterr().err and not Path("late").exists()
 
 
 @pytest.mark.parametrize(("scale", "sittings"), [("paper", [60, 60]), ("tiny", [60])])
@@ -76,15 +98,10 @@ def test_a_chapter_gets_its_scale_and_its_progress_leaves_the_page(tmp_path, mon
 
 def test_chapters_that_share_a_kernel_share_no_names(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("notebooks").mkdir()
-    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     source = (
         "import os\nprint(os.environ['LENGEN_CHAPTER'], 'left' in globals(), len(In))\nleft = 1"
     )
-    for name in "abc":
-        cells = [nbformat.v4.new_code_cell(source)]
-        notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
-        nbformat.write(notebook, f"notebooks/{name}.ipynb")
+    notebooks(a=source, b=source, c=source)
     chapters.read_chapters("abc", Store.create("results"), Path("pages"), Path("out"))
     for name in "abc":
         (output,) = json.loads(Path(f"pages/{name}.ipynb").read_bytes())["cells"][0]["outputs"]
@@ -94,7 +111,7 @@ def test_chapters_that_share_a_kernel_share_no_names(tmp_path, monkeypatch):
 @pytest.mark.parametrize("made", ["networks/a/seed-0.safetensors", "tables/t.json", "rows.csv"])
 def test_the_book_fails_if_a_chapter_had_to_compute(tmp_path, monkeypatch, made):
     monkeypatch.setattr(chapters, "_kernel", nullcontext)
-    monkeypatch.setattr(chapters, "_read", lambda *given: write_record(given[3] / made, {}))
+    monkeypatch.setattr(chapters, "_execute", lambda *given: write_record(given[4] / made, {}))
     arguments = ["puzzle"], Store.create(tmp_path / "results"), tmp_path, tmp_path / "out"
     if made == "rows.csv":
         chapters.read_chapters(*arguments)

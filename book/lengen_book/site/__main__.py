@@ -33,8 +33,13 @@ def build(pages: str = "", results: Path = RESULTS, out: Path = BUILD) -> None:
 @app.command()
 def promote() -> None:
     """Replace results/ by the finished paper-scale run."""
+    before = {*reproduce.table_names(Store(RESULTS, None))}
     reproduce.promote(BUILD / "paper", RESULTS)
     print(f"{RESULTS}/ is replaced; what it held is in {BUILD}/results-previous.")
+    if lost := before - {*reproduce.table_names(Store.open(RESULTS))}:
+        print(
+            f"The run did not compute these tables, which are now gone: {', '.join(sorted(lost))}"
+        )
 
 
 if __name__ == "__main__":

@@ -3,19 +3,20 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any
+from threading import Event
+from typing import Any, TypeVar
 
 import papermill
-import yaml
 from jupyter_client.manager import KernelManager
 from nbclient.exceptions import DeadKernelError
 
@@ -26,10 +27,13 @@ from lengen_core.errors import InputError
 from lengen_core.runs.store import Store
 
 NOTEBOOKS = Path("notebooks")
+Job = TypeVar("Job")
 
 _SECONDS_TO_START = 120
+_LONGEST = ("benchmarks", "learnability")
+"""These keep one core busy for longest, so they are computed first."""
 _BORROWER = "length-complexity"
-"""It shows the first chapter's census, the longest table, and would only wait if it came early."""
+"""It shows the first chapter's census, and would only wait if it came early."""
 _COMPILES_PROVER = "proofs"
 """It is read first. In its place, its neighbour would compile the same code at the same time."""
 
@@ -37,60 +41,95 @@ _COMPILES_PROVER = "proofs"
 def compute_chapters(
     names: Sequence[str], store: Store, folder: Path, scheduler: str | None = None
 ) -> None:
-    """Fill a store. Chapters of `sizes.yml` run two at a time; each other one uses every core."""
+    """Fill a store. A chapter of `sizes.yml` takes one core, and each other one all that are free.
 
-    def run(name: str) -> None:
-        print(f"chapter {name} starts: {order.index(name) + 1} of {len(order)}", flush=True)
-        execute(name, store, folder, scheduler=scheduler)
+    Those others share networks, so they run in turn, once the first kernel comes free.
+    """
 
-    theory = sorted((n for n in names if n in plans.chapters()), key=_BORROWER.__eq__)
-    order = [*theory, *(name for name in names if name not in theory)]
-    _in_pairs(run, theory)
-    for name in order[len(theory) :]:
-        run(name)
+    def run(chain: Sequence[str], kernel: KernelManager) -> None:
+        for name in chain:
+            print(f"chapter {name} starts: {next(started)} of {len(names)}", flush=True)
+            _execute(name, store, folder, kernel, scheduler=scheduler)
+
+    theory = [name for name in names if name in plans.chapters()]
+    theory.sort(key=lambda name: (name not in _LONGEST, name == _BORROWER))
+    others, started = [name for name in names if name not in theory], count(1)
+    _on_two_kernels(run, [*([name] for name in theory), others], stored_only=False)
 
 
 def read_chapters(names: Sequence[str], store: Store, folder: Path, out: Path) -> None:
-    """Run chapters on a store that must hold all they need. Each writes only to `out/NAME`.
+    """Run chapters on a store that must hold all they need. Each writes only to `out/NAME`."""
 
-    Starting a kernel and importing costs more than most chapters then do, so two kernels serve all.
-    """
-
-    def run(name: str) -> None:
+    def run(name: str, kernel: KernelManager) -> None:
         shutil.rmtree(out / name, ignore_errors=True)
-        kernel = idle.get()
-        try:
-            _read(name, store, folder, out / name, kernel)
-        finally:
-            idle.put(kernel)
+        _execute(name, store, folder, kernel, out / name)
         if made := [*(out / name).rglob("*.safetensors"), *(out / name).glob("tables/*.json")]:
             raise InputError(
                 f"chapter {name} had to compute {made[0]}, which {store.root.name}/ lacks; "
                 "make reproduce computes everything"
             )
 
-    idle: SimpleQueue[KernelManager] = SimpleQueue()
-    with _kernel() as first, _kernel() as second:
-        idle.put(first)
-        idle.put(second)
-        _in_pairs(run, sorted(names, key=_COMPILES_PROVER.__ne__))
+    _on_two_kernels(run, sorted(names, key=_COMPILES_PROVER.__ne__), stored_only=True)
+
+
+def execute(name: str, store: Store, folder: Path, scheduler: str | None = None) -> float:
+    """Run one chapter at a store's scale, keep the notebook in `folder`, and return its time.
+
+    It has a fresh kernel, and what the store lacks is computed into it.
+    """
+    with _kernel(stored_only=False) as kernel:
+        return _execute(name, store, folder, kernel, scheduler=scheduler)
+
+
+def _on_two_kernels(
+    run: Callable[[Job, KernelManager], None], jobs: Sequence[Job], *, stored_only: bool
+) -> None:
+    """Starting a kernel and importing costs more than most chapters then do, so two serve all."""
+
+    def on_one(job: Job) -> None:
+        if not stop.is_set():
+            kernel = idle.get()
+            try:
+                run(job, kernel)
+            except BaseException:
+                stop.set()
+                raise
+            idle.put(kernel)
+
+    idle, stop = SimpleQueue[KernelManager](), Event()
+    # The kernels stop before the pool is awaited, so a failure or Ctrl-C ends the other chapter.
+    with ThreadPoolExecutor(2) as pool, _kernel(stored_only) as one, _kernel(stored_only) as two:
+        idle.put(one)
+        idle.put(two)
+        try:
+            for ended in as_completed([pool.submit(on_one, job) for job in jobs]):
+                ended.result()
+        finally:
+            stop.set()
 
 
 @contextmanager
-def _kernel() -> Iterator[KernelManager]:
+def _kernel(stored_only: bool) -> Iterator[KernelManager]:
     kernel = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
-    settings = os.environ | {"OMP_NUM_THREADS": "1", STORED_ONLY: "1"}
+    settings = os.environ | {"OMP_NUM_THREADS": "1", STORED_ONLY: "1" * stored_only}
     with tempfile.TemporaryDirectory() as sockets:
         kernel.transport, kernel.ip = "ipc", f"{sockets}/kernel"
         kernel.start_kernel(env=settings, extra_arguments=["--HistoryManager.hist_file=:memory:"])
         try:
             yield kernel
         finally:
-            kernel.shutdown_kernel(now=True)
+            kernel.shutdown_kernel(now=sys.exception() is not None)
 
 
-def _read(name: str, store: Store, folder: Path, out: Path, kernel: KernelManager) -> None:
-    """`execute` in a kernel that has forgotten the last chapter's names and history."""
+def _execute(
+    name: str,
+    store: Store,
+    folder: Path,
+    kernel: KernelManager,
+    out: Path | None = None,
+    scheduler: str | None = None,
+) -> float:
+    """The kernel first forgets the last chapter. Progress and warnings go to the terminal."""
     notebook, page = NOTEBOOKS / f"{name}.ipynb", folder / f"{name}.ipynb"
     folder.mkdir(parents=True, exist_ok=True)
     started, client = time.perf_counter(), kernel.blocking_client()
@@ -100,51 +139,31 @@ def _read(name: str, store: Store, folder: Path, out: Path, kernel: KernelManage
     client.execute(forget, silent=True, reply=True, timeout=_SECONDS_TO_START)
     client.stop_channels()
     quiet = {"progress_bar": False, "request_save_on_cell_execute": False}
-    values = _parameters(notebook, store, out, None)
+    values = _parameters(notebook, store, out, scheduler)
     try:
         papermill.execute_notebook(
-            notebook, page, values, km=kernel, stderr_file=sys.stderr, **quiet
+            notebook, page, values, km=kernel, stderr_file=_Terminal(name), **quiet
         )
     except (papermill.PapermillExecutionError, DeadKernelError) as error:
-        print(error, file=sys.stderr)
+        if kernel.has_kernel:  # or else it was stopped for another's fault
+            print(error, file=sys.stderr)
         raise InputError(f"{notebook}: failed as shown above and in {page}") from None
-    _tidy(page, time.perf_counter() - started)
-
-
-def _in_pairs(run: Callable[[str], None], names: Sequence[str]) -> None:
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(run, names))
-
-
-def execute(name: str, store: Store, folder: Path, scheduler: str | None = None) -> float:
-    """Run one chapter at a store's scale, keep the notebook in `folder`, and return its time.
-
-    It has a fresh kernel, and what the store lacks is computed into it. Progress and warnings go
-    to the terminal as they come.
-    """
-    notebook, page = NOTEBOOKS / f"{name}.ipynb", folder / f"{name}.ipynb"
-    folder.mkdir(parents=True, exist_ok=True)
-    values = yaml.safe_dump(_parameters(notebook, store, None, scheduler), sort_keys=False)
-    command = [sys.executable, "-m", "papermill", str(notebook), str(page), "-y", values]
-    settings = {"OMP_NUM_THREADS": "1", CHAPTER: name, STORED_ONLY: ""}
-    started = time.perf_counter()
-    with tempfile.TemporaryFile("w+", encoding="utf-8") as errors:
-        with subprocess.Popen(
-            [*command, "--stderr-file", "-", "--no-request-save-on-cell-execute"],
-            env=os.environ | settings,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            text=True,
-        ) as run:
-            for line in filter(str.strip, run.stdout or ()):
-                print(f"  {name}: {line.rstrip()}", file=sys.stderr, flush=True)
-        if run.returncode:
-            errors.seek(0)
-            print(errors.read().rpartition("PapermillExecutionError:")[2], file=sys.stderr)
-            raise InputError(f"{notebook}: failed as shown above and in {page}")
-    seconds = time.perf_counter() - started
-    _tidy(page, seconds)
+    _tidy(page, seconds := time.perf_counter() - started)
     return seconds
+
+
+@dataclass(frozen=True)
+class _Terminal:
+    """A file whose lines are shown after a chapter's name."""
+
+    chapter: str
+
+    def write(self, text: str) -> None:
+        for line in filter(str.strip, text.splitlines()):
+            print(f"  {self.chapter}: {line.rstrip()}", file=sys.stderr)
+
+    def flush(self) -> None:
+        sys.stderr.flush()
 
 
 def seconds_of(page: Path) -> float:
