@@ -1,5 +1,7 @@
 """The compiled CPU back end. `lengen_core.rnn.reference` says the same in plain PyTorch."""
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,8 @@ from lengen_core.rnn.shapes import Shape
 from lengen_core.simd.vectors import LANES
 
 __all__ = ["LANES", "Stream", "Trainer"]
+_wiring = lru_cache(maxsize=8)(wiring)
+"""Measuring one network takes dozens of streams."""
 
 
 class Trainer:
@@ -68,7 +72,7 @@ class Stream:
         no_bias = np.zeros_like(network.bias_ih)
         parts = (network.drive.T, network.weight_hh, no_bias, network.bias_hh, *network.readout)
         flat = np.concatenate([np.ravel(part) for part in parts])
-        places, sources = wiring(shape, self.layout)[0].T
+        places, sources = _wiring(shape, self.layout)[0].T
         self.weights = np.bincount(places, flat[sources], self.layout.weights).astype(np.float32)
 
     def read(self, words: NDArray[np.uint8]) -> Memory:
