@@ -16,7 +16,7 @@ from lengen_core.languages import (
 from lengen_core.languages.alphabets import Alphabet, as_alphabet
 from lengen_core.languages.automaton_files import FORMATS
 from lengen_core.languages.automaton_json import specification_from_json
-from lengen_core.languages.specification import Classes, Specification
+from lengen_core.languages.specification import Classes, Specification, Task
 from lengen_core.languages.text import in_file, read_text
 
 OPENFST = "openfst:"
@@ -62,9 +62,7 @@ def parse_automaton(text: str, alphabet: Iterable[str] | None = None) -> DFA:
     return language.minimise()
 
 
-def parse_specification(
-    text: str, alphabet: Iterable[str] | None = None
-) -> Language | Specification | Classes:
+def parse_specification(text: str, alphabet: Iterable[str] | None = None) -> Task:
     """`parse_language`, also for a JSON file whose `outputs` have nulls or several classes.
 
     An automaton of two classes is minimised.

@@ -1,7 +1,6 @@
 """What `verify` and `check` were asked, what a certificate must then show, and the answer."""
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
@@ -10,9 +9,9 @@ import numpy as np
 from lengen_core.certificates.checker import claims
 from lengen_core.certificates.checker.certificate import Certificate
 from lengen_core.errors import InputError
-from lengen_core.languages.alphabets import Alphabet, Language, union
+from lengen_core.languages.alphabets import Alphabet, union
 from lengen_core.languages.dfa import DFA
-from lengen_core.languages.specification import Classes, Specification, marked
+from lengen_core.languages.specification import Automaton, Specification, marked
 from lengen_core.rnn.graphs.cells import graph_of
 from lengen_core.rnn.graphs.graph import Graph
 from lengen_core.rnn.graphs.terms import Unreadable
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from lengen_core.rnn.black_box import BlackBox
 
 Model: TypeAlias = "Network | nn.Module | BlackBox | str | os.PathLike[str]"
-Task: TypeAlias = Language | Specification | Classes | Callable[[str], int | None]
 
 ARITHMETIC = (
     "in exact arithmetic, float64, or float32 with any order of summation "
@@ -87,7 +85,7 @@ class Question:
     @property
     def regular(self) -> bool:
         """Whether the language is an automaton."""
-        return isinstance(self.language, DFA | Specification | Classes)
+        return isinstance(self.language, Automaton)
 
     @property
     def binary(self) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,12 +11,11 @@ from lengen_core.certificates import checker
 from lengen_core.certificates.checker.certificate import Certificate, fingerprint, read_certificate
 from lengen_core.certificates.question import ARITHMETIC as ARITHMETIC
 from lengen_core.certificates.question import CLAIMS as CLAIMS
-from lengen_core.certificates.question import UNPROVABLE, Model, Question, Task
+from lengen_core.certificates.question import UNPROVABLE, Model, Question
 from lengen_core.certificates.question import Verification as Verification
 from lengen_core.deadlines import loading
 from lengen_core.errors import InputError
-from lengen_core.languages.dfa import DFA
-from lengen_core.languages.specification import Classes, Specification
+from lengen_core.languages.specification import Automaton, Task
 from lengen_core.rnn.graphs.terms import Unreadable
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.weights import describe
@@ -41,7 +40,7 @@ class Check:
 
 def verify(
     network: Model,
-    dfa: Task,
+    dfa: Task | Callable[[str], int | None],
     *,
     claim: str = "agreement",
     min_length: int = 1,
@@ -85,7 +84,7 @@ def verify(
 def check(
     certificate: Certificate | str | os.PathLike[str],
     network: Model,
-    dfa: DFA | Specification | Classes,
+    dfa: Automaton,
     *,
     claim: str = "agreement",
     min_length: int = 1,

@@ -22,7 +22,7 @@ from lengen_core.deadlines import TIMEOUT, deadline_after, expired, loading
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import spell
 from lengen_core.languages.dfa import DFA
-from lengen_core.languages.specification import Classes, Specification
+from lengen_core.languages.specification import Automaton, Classes
 
 LONGEST = 10_000
 TOLERANCE = 1e-9
@@ -31,7 +31,7 @@ MAX_BITS = 1 << 32
 """The size of the record of reached states, from which a wrong word is spelt out."""
 _POINTS, _CELLS = 1 << 14, 1 << 25
 
-Countable = DFA | Specification | Classes | CRasp
+Countable = Automaton | CRasp
 _Flags = NDArray[np.bool_]
 _Counts = NDArray[np.int64]
 
@@ -73,7 +73,7 @@ def walk_counts(
     The module maps symbol numbers (batch, time) to logits. `NotOneLayer` is raised unless its own
     operations show that it is such a model. The language is regular, or a program of depth 1.
     """
-    task, min_length = _Task(language), max(min_length, 1)
+    task, min_length = _Needs(language), max(min_length, 1)
     with loading("export"):
         import_module("torch._dynamo")  # which takes seconds, and `torch.export` needs it
     deadline, model = deadline_after(timeout), CountModel(module, task.symbols)
@@ -99,7 +99,7 @@ _Demands = tuple[_Counts, _Flags]
 """For one length and last symbol: `counts[point, symbol]`, and `wanted[output, point]`."""
 
 
-class _Task:
+class _Needs:
     """The outputs that words of each count vector need. The last count is left implicit."""
 
     def __init__(self, language: Countable) -> None:
@@ -110,9 +110,7 @@ class _Task:
                 raise InputError("counts do not determine a program of more than one layer")
             language = DFA(self.program.alphabet, ((0,) * len(self.program.alphabet),), (True,))
         self.alphabet, self.symbols = language.alphabet, len(language.alphabet)
-        automaton = Classes.of(language)
-        self.transitions = np.array(automaton.transitions)
-        self.outputs = np.array([-1 if c is None else c for c in automaton.outputs])
+        self.transitions, self.outputs = Classes.of(language).arrays
         self.history: list[NDArray[np.uint8]] = []
 
     def levels(self, longest: int) -> Iterator[list[_Demands]]:

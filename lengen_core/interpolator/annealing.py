@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from lengen_core.deadlines import check_time, expired, loading
 from lengen_core.draws import GOLDEN
-from lengen_core.interpolator.descriptions import Automaton, automaton_bits
+from lengen_core.interpolator.descriptions import Hypothesis, automaton_bits
 from lengen_core.jit import jit
 from lengen_core.languages.sample import Sample
 from lengen_core.languages.specification import Classes
@@ -57,7 +57,7 @@ class Annealer:
         self.log_factorials = np.append(0, np.log2(np.arange(1, labels + 1)).cumsum())
         self.settings, self.rng = cycle(SETTINGS), np.random.default_rng(GOLDEN)
 
-    def run(self, effort: float, room: int, deadline: float) -> list[Automaton]:
+    def run(self, effort: float, room: int, deadline: float) -> list[Hypothesis]:
         """Of each size that a run meets, the automaton with fewest errors on its last stage.
 
         The run has `room` for at least so many states.
@@ -71,13 +71,13 @@ class Annealer:
                 self._walk(table, stage, steps, share, heat)
         return self._settle(table, deadline)
 
-    def improve(self, automaton: Automaton, deadline: float) -> list[Automaton]:
+    def improve(self, automaton: Hypothesis, deadline: float) -> list[Hypothesis]:
         """As `run`, but near a given automaton."""
         if automaton.states > MOST_STATES:
             return []
         return self._settle(np.array(automaton.transitions, np.uint8), deadline)
 
-    def _settle(self, table: Table, deadline: float) -> list[Automaton]:
+    def _settle(self, table: Table, deadline: float) -> list[Hypothesis]:
         """Drop the states that are not worth their full price."""
         if not self.stages or expired(deadline):
             return []

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from lengen_core.deadlines import expired, loading
-from lengen_core.interpolator.descriptions import Automaton, is_convincing, label_bits
+from lengen_core.interpolator.descriptions import Hypothesis, is_convincing, label_bits
 from lengen_core.languages.sample import Sample
 
 EFFORTS = (1,) * 10 + (2,) * 5 + (4,) * 5 + (8,) * 5
@@ -16,9 +16,9 @@ class Candidates:
 
     def __init__(self, sample: Sample) -> None:
         self.sample, self.annealed = sample, False
-        self._best: dict[int, tuple[int, Automaton]] = {}
+        self._best: dict[int, tuple[int, Hypothesis]] = {}
 
-    def offer(self, automata: Iterable[Automaton]) -> None:
+    def offer(self, automata: Iterable[Hypothesis]) -> None:
         """Count the errors of these minimal automata, and keep those that are best so far."""
         for automaton in automata:
             errors, rival = (
@@ -32,12 +32,12 @@ class Candidates:
         """The errors of the best of each size, from the smallest up."""
         return {size: self._best[size][0] for size in sorted(self._best)}
 
-    def smallest(self, errors: int = 0) -> Automaton | None:
+    def smallest(self, errors: int = 0) -> Hypothesis | None:
         """The one with the fewest states that contradicts at most so many labels."""
         sizes = [size for size, (count, _) in self._best.items() if count <= errors]
         return self._best[min(sizes)][1] if sizes else None
 
-    def shortest(self) -> Automaton:
+    def shortest(self) -> Hypothesis:
         """The one that describes the labels most briefly, its errors included."""
         automata = (automaton for _, automaton in self._best.values())
         return min(automata, key=lambda automaton: label_bits(self.sample, automaton))

@@ -26,10 +26,8 @@ from lengen_core.languages.dfa import DFA
 from lengen_core.languages.grammar import Grammar
 from lengen_core.languages.sample import Sample
 from lengen_core.languages.sample_files import read_sample
-from lengen_core.languages.specification import Classes, Specification
+from lengen_core.languages.specification import Automaton, Classes, Specification, Task
 from lengen_core.languages.text import FilePath
-
-Task = Language | Specification | Classes
 
 
 def encoding_system(
@@ -120,8 +118,7 @@ def _compare(first: Task, second: Task, timeout: float | None) -> Comparison:
 
 def as_classes(first: Task, second: Task) -> tuple[Classes, Classes]:
     """Two automata over one alphabet, with a class or None for each state."""
-    regular = DFA | Specification | Classes
-    if not (isinstance(first, regular) and isinstance(second, regular)):
+    if not (isinstance(first, Automaton) and isinstance(second, Automaton)):
         raise InputError("an automaton with outputs can be compared only with another automaton")
     alphabet = union(first.alphabet, second.alphabet)
     if any(isinstance(a, Classes) and len(a.alphabet) < len(alphabet) for a in (first, second)):

@@ -14,7 +14,7 @@ from lengen_core.languages.dfa import DFA
 from lengen_core.languages.sample import Sample
 from lengen_core.languages.specification import Classes
 
-Automaton = DFA | Classes
+Hypothesis = DFA | Classes
 _BIT = math.log(2)
 
 
@@ -29,14 +29,14 @@ def error_bits(errors: int, labels: int, classes: int) -> float:
     return math.log2(errors + 1) + places / _BIT + errors * math.log2(classes - 1)
 
 
-def label_bits(sample: Sample, automaton: Automaton) -> float:
+def label_bits(sample: Sample, automaton: Hypothesis) -> float:
     """The automaton and its errors."""
     own = automaton_bits(automaton.states, len(sample.alphabet), sample.classes)
     labels = len(sample) + len(sample.repeats)
     return own + error_bits(len(sample.contradicted(automaton)), labels, sample.classes)
 
 
-def is_convincing(sample: Sample, automaton: Automaton) -> bool:
+def is_convincing(sample: Sample, automaton: Hypothesis) -> bool:
     """Whether the automaton takes under a third of the bits that listing the labels would."""
     counts = np.bincount(sample.labels[sample.labels >= 0])
     listed = -sum(count * math.log2(count / counts.sum()) for count in counts if count)

@@ -13,7 +13,7 @@ from lengen_core.deadlines import TIMEOUT, deadline_after, time_left
 from lengen_core.errors import InputError
 from lengen_core.interpolator.classes import allows_errors, learn
 from lengen_core.interpolator.descriptions import (
-    Automaton,
+    Hypothesis,
     is_convincing,
     label_bits,
     positive_bits,
@@ -31,7 +31,7 @@ SEARCH_SHARE = 0.2
 class Explanation:
     """The automaton chosen, with the words whose labels it contradicts, and `learn`'s answer."""
 
-    automaton: Automaton
+    automaton: Hypothesis
     suspects: tuple[str, ...]
     smallest: Interpolation[Any]
     bits_saved: float

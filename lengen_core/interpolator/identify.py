@@ -27,7 +27,7 @@ from lengen_core.deadlines import (
     time_left,
 )
 from lengen_core.interpolator.candidates import Candidates
-from lengen_core.interpolator.descriptions import Automaton, is_convincing
+from lengen_core.interpolator.descriptions import Hypothesis, is_convincing
 from lengen_core.interpolator.prefixes import decide_by_prefix
 from lengen_core.interpolator.system import Interpolation
 from lengen_core.languages.sample import Sample
@@ -89,7 +89,7 @@ def _from_complete(sample: Sample) -> Interpolation[Any]:
         if not frontier:
             break
 
-    def automaton() -> Automaton:
+    def automaton() -> Hypothesis:
         rows = tuple(tuple(targets[at : at + k]) for at in range(0, len(targets), k))
         return Classes(sample.alphabet, rows, tuple(known[0] for known in futures)).narrowed()
 
@@ -114,7 +114,7 @@ def search(
 
     tree, allowed = Search(sample), time_left(deadline)
     found: Interpolation[Any] | None = None
-    fit: Automaton | None = None
+    fit: Hypothesis | None = None
     while True:
         outcome = tree.run(steps_per_slice(sample))
         if outcome == FOUND:
@@ -141,12 +141,12 @@ def search(
     return Interpolation(fit, fit.states, fit.states == tree.limit, tree.limit), tree.steps
 
 
-def is_out_of_reach(sample: Sample, fit: Automaton, limit: int) -> bool:
+def is_out_of_reach(sample: Sample, fit: Hypothesis, limit: int) -> bool:
     """Whether a search at this limit will neither prove `fit` least nor be likely to better it."""
     return fit.states - limit >= _OUT_OF_REACH and is_convincing(sample, fit)
 
 
-def _proposed(sample: Sample, deadline: float, candidates: Candidates | None) -> Automaton:
+def _proposed(sample: Sample, deadline: float, candidates: Candidates | None) -> Hypothesis:
     """The smallest fit among the heuristics' proposals, which stop at a convincing one."""
     if candidates is None or expired(deadline):
         return greedy_fit(sample, deadline)
@@ -160,7 +160,7 @@ def _proposed(sample: Sample, deadline: float, candidates: Candidates | None) ->
     return fit
 
 
-def greedy_fit(sample: Sample, deadline: float) -> Automaton:
+def greedy_fit(sample: Sample, deadline: float) -> Hypothesis:
     """The smallest of three fits: by prefixes, and by each greedy merger that finishes.
 
     The quick merger always has a moment to itself, even past the deadline.
@@ -186,11 +186,11 @@ def steps_per_slice(sample: Sample) -> int:
     return SLICE // (1 + len(sample.alphabet) // 8)
 
 
-def _smallest(dfa: Automaton) -> Interpolation[Any]:
+def _smallest(dfa: Hypothesis) -> Interpolation[Any]:
     return Interpolation(dfa, dfa.states, True, dfa.states)
 
 
-def _with_rival(found: Interpolation[Any], rival: Automaton) -> Interpolation[Any]:
+def _with_rival(found: Interpolation[Any], rival: Hypothesis) -> Interpolation[Any]:
     assert found.program is not None
     one, other = found.program, rival
     if isinstance(one, Classes) or isinstance(other, Classes):

@@ -16,7 +16,7 @@ import numpy as np
 from lengen_core.deadlines import OutOfTime, deadline_after, expired, time_left
 from lengen_core.errors import InputError
 from lengen_core.interpolator.candidates import Candidates
-from lengen_core.interpolator.descriptions import Automaton, label_bits
+from lengen_core.interpolator.descriptions import Hypothesis, label_bits
 from lengen_core.interpolator.identify import (
     SLICE,
     greedy_fit,
@@ -93,7 +93,7 @@ def learn_doubting(sample: Sample, timeout: float | None) -> Interpolation[Any]:
     return found
 
 
-def answer_with(sample: Sample, automaton: Automaton, lower_bound: int) -> Interpolation[Any]:
+def answer_with(sample: Sample, automaton: Hypothesis, lower_bound: int) -> Interpolation[Any]:
     """An automaton as an answer, with the labels that it contradicts."""
     wrong, states = sample.contradicted(automaton), automaton.states
     suspects = tuple(sample.spell(np.unique(wrong).tolist()))
@@ -103,7 +103,7 @@ def answer_with(sample: Sample, automaton: Automaton, lower_bound: int) -> Inter
 
 
 def _least(
-    sample: Sample, best: Automaton, errors: int, deadline: float, steps: float
+    sample: Sample, best: Hypothesis, errors: int, deadline: float, steps: float
 ) -> Interpolation[Any]:
     """`best`, unless the exhaustive search finds a smaller automaton within so many errors."""
     from lengen_core.interpolator.red_blue import EXHAUSTED, FOUND, Search

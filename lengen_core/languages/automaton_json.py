@@ -15,7 +15,7 @@ from typing import Any
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import as_alphabet
 from lengen_core.languages.dfa import DFA, explore
-from lengen_core.languages.specification import Classes, Specification
+from lengen_core.languages.specification import Automaton, Classes, Specification
 from lengen_core.languages.text import load_json, quote, warn_at
 
 FORMAT = 1
@@ -45,7 +45,7 @@ def from_json(text: str) -> DFA:
     return language
 
 
-def specification_from_json(text: str) -> DFA | Specification | Classes:
+def specification_from_json(text: str) -> Automaton:
     """The same, or `Classes` if an output is above 1, or a `Specification` if one is `null`."""
     record = _fields(load_json(text))
     lists = ("alphabet", "transitions", "outputs" if "outputs" in record else "accepting")

@@ -189,9 +189,8 @@ class Sample:
 
     def answers(self, automaton: DFA | Classes) -> NDArray[np.int8]:
         """The class that an automaton over the same alphabet gives each node, or −1 for none."""
-        machine = Classes.of(automaton)
-        table = np.array(machine.transitions, np.min_scalar_type(machine.states))
-        outputs = np.array([-1 if c is None else c for c in machine.outputs], np.int8)
+        table, outputs = Classes.of(automaton).arrays
+        table, outputs = table.astype(np.min_scalar_type(len(table))), outputs.astype(np.int8)
         states, found = np.zeros(1, table.dtype), np.empty_like(self.labels)
         for nodes in self.levels():
             found[nodes] = outputs[states]

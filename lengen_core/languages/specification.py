@@ -1,12 +1,19 @@
-"""Regular tasks that leave some words unconstrained, or have more than two classes."""
+"""Tasks: what gives each word a class. Whatever reads a regular one takes it as `Classes`."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
 
 from lengen_core.errors import InputError
-from lengen_core.languages.alphabets import Alphabet, as_alphabet, encode
+from lengen_core.languages.alphabets import Alphabet, Language, as_alphabet, encode
 from lengen_core.languages.dfa import DFA, MAX_STATES, State, aligned, equivalent_states, explore
 from lengen_core.languages.drawing import MAX_DRAWN, draw
+
+FREE = -1
+"""In an array of classes: any answer is right."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +86,7 @@ class Classes:
         )
 
     @classmethod
-    def of(cls, language: "DFA | Specification | Classes") -> "Classes":
+    def of(cls, language: "Automaton") -> "Classes":
         """Any regular task in this form. Class 1 accepts."""
         if isinstance(language, Classes):
             return language
@@ -99,6 +106,19 @@ class Classes:
         for symbol in encode(self.alphabet, word):
             state = self.transitions[state][symbol]
         return self.outputs[state]
+
+    @cached_property
+    def arrays(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The transitions and each state's class, shared between callers: do not write."""
+        classes = [FREE if output is None else output for output in self.outputs]
+        return np.array(self.transitions, np.int64), np.array(classes, np.int64)
+
+    def along(self, words: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The states (words, 1 + steps) after each prefix of rows of symbol numbers."""
+        states = [np.zeros(len(words), np.int64)]
+        for symbols in words.T:
+            states.append(self.arrays[0][states[-1], symbols])
+        return np.stack(states, 1)
 
     def over(self, alphabet: Iterable[str]) -> "Classes":
         """The same with the symbols in another order. A new symbol would have no class."""
@@ -164,6 +184,12 @@ class Classes:
 
     def _repr_html_(self) -> str | None:
         return self.to_svg() if self.states <= MAX_DRAWN else None
+
+
+Automaton = DFA | Specification | Classes
+"""A regular task."""
+Task = Language | Automaton
+"""Any task: also a grammar or a program."""
 
 
 def marked(language: DFA | Specification, bos: str | None, eos: str | None) -> Specification:

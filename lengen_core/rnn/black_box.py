@@ -28,12 +28,12 @@ from lengen_core.languages.alphabets import (
     sorted_alphabet,
     union,
 )
+from lengen_core.languages.specification import FREE
 from lengen_core.rnn.factories import in_one_line
 from lengen_core.rnn.graphs.cells import graph_of
 from lengen_core.rnn.graphs.graph import Graph
 from lengen_core.rnn.graphs.terms import Unreadable
 from lengen_core.rnn.graphs.watching import Watch
-from lengen_core.rnn.hard_words import FREE
 from lengen_core.rnn.modules import evaluating, prefix_logits, read_plain, sampled_only
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.stepped import Looped, has_steps

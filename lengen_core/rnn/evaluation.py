@@ -12,6 +12,7 @@ from lengen_core.deadlines import TIMEOUT, OutOfTime, deadline_after, time_left,
 from lengen_core.errors import InputError, warn
 from lengen_core.languages.alphabets import Alphabet, Language, spell
 from lengen_core.languages.dfa import DFA
+from lengen_core.languages.specification import FREE
 from lengen_core.rnn import probes, sampling
 from lengen_core.rnn.kernel import Stream
 from lengen_core.rnn.network import Network
@@ -125,7 +126,7 @@ def _run_accuracy(
 ) -> list[float]:
     """One row of `accuracy_by_length`, for a model that is run on whole words."""
     from lengen_core.rnn.black_box import Unanswered, judge
-    from lengen_core.rnn.hard_words import FREE, HardWords
+    from lengen_core.rnn.hard_words import HardWords
 
     _check_size(length, count, _MOST_HELD // 8)
     source, shares = HardWords(language, box.alphabet), dict.fromkeys(kinds, float("nan"))

@@ -18,13 +18,10 @@ from numpy.typing import NDArray
 from lengen_core.deadlines import check_time
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet, spell
-from lengen_core.languages.dfa import DFA
-from lengen_core.languages.specification import Classes, Specification
+from lengen_core.languages.specification import FREE, Automaton, Classes
 
 Word = tuple[int, ...]
 Integers = NDArray[np.int64]
-FREE = -1
-"""The class of a word on which any answer is right."""
 _NEAREST, _SEEDS = 256, 600
 
 
@@ -34,11 +31,10 @@ class HardWords:
     def __init__(self, language: Any, alphabet: Alphabet, seed: int = 0) -> None:
         self.alphabet, self.size, self.deadline = alphabet, len(alphabet), math.inf
         self.random, self.rng = random.Random(seed), np.random.default_rng(seed)
-        self.regular = isinstance(language, DFA | Specification | Classes)
+        self.regular = isinstance(language, Automaton)
         if self.regular:
-            machine = Classes.of(language.over(alphabet))
-            self.rows, self.table = machine.transitions, np.array(machine.transitions)
-            self.outputs = np.array([FREE if out is None else out for out in machine.outputs])
+            self.machine = machine = Classes.of(language.over(alphabet))
+            self.rows, (self.table, self.outputs) = machine.transitions, machine.arrays
         else:
             self.function = getattr(language, "accepts", language)
         self._paths, self._seeds = cache(self._find_paths), cache(self._find_seeds)
@@ -49,11 +45,7 @@ class HardWords:
             return np.array([[self._class(word)] for word in words.tolist()], np.int64).reshape(
                 -1, 1
             )
-        states = [np.zeros(len(words), np.int64)]
-        for symbols in words.T:
-            states.append(self.table[states[-1], symbols])
-        found: Integers = self.outputs[np.array(states[-steps:]).T]
-        return found
+        return self.outputs[self.machine.along(words)[:, -steps:]]
 
     def pumped(self, length: int, count: int, seeds: Sequence[Word] = ()) -> Integers:
         """Up to `count` words, grown from `seeds` or else from short words of every class."""

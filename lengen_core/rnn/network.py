@@ -11,12 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lengen_core.errors import InputError
-from lengen_core.languages.dfa import DFA
-from lengen_core.languages.specification import Classes, Specification
+from lengen_core.languages.specification import Automaton
 
 Cell = Literal["elman", "gru", "lstm"]
 Floats = NDArray[np.floating[Any]]
-Target = TypeVar("Target", bound=DFA | Specification | Classes)
+Target = TypeVar("Target", bound=Automaton)
 
 GATES: dict[str, int] = {"elman": 1, "gru": 3, "lstm": 4}
 

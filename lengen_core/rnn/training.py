@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from lengen_core.errors import InputError
 from lengen_core.languages.dfa import DFA
-from lengen_core.languages.specification import Classes, Specification
+from lengen_core.languages.specification import Automaton, Classes, Specification
 from lengen_core.rnn import kernel
 from lengen_core.rnn.cookbook import get_recipe
 from lengen_core.rnn.devices import KERNEL, REFERENCE, resolve_device
@@ -22,7 +22,7 @@ from lengen_core.rnn.network import GATES, Cell, Network
 from lengen_core.rnn.recipes import LOSSES, MAX_LENGTH, TRACKING_LOSSES, Recipe, Restarting
 from lengen_core.rnn.shapes import Shape
 from lengen_core.rnn.tracking import training as tracking
-from lengen_core.rnn.tracking.problem import Automaton, Problem
+from lengen_core.rnn.tracking.problem import Problem
 
 if TYPE_CHECKING:
     from lengen_core.rnn.losses import Loss

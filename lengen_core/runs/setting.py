@@ -13,7 +13,7 @@ from safetensors.numpy import load
 from lengen_core.errors import InputError, warn
 from lengen_core.languages.alphabets import BRACKETS
 from lengen_core.languages.dfa import DFA
-from lengen_core.languages.specification import Classes, Specification
+from lengen_core.languages.specification import Automaton, Classes
 from lengen_core.rnn.cookbook import get_recipe
 from lengen_core.rnn.devices import resolve_device
 from lengen_core.rnn.network import Cell, Network
@@ -107,7 +107,7 @@ def _task(dfa: DFA | Classes | None) -> "DFA | Classes | Task":
 
 def _automaton(language: str, alphabet: str | None) -> DFA | Classes:
     named = parse_specification(language, alphabet)
-    if not isinstance(named, DFA | Specification | Classes):
+    if not isinstance(named, Automaton):
         raise InputError(f"{language}: a finite automaton is needed here")
     return named if isinstance(named, DFA) else Classes.of(named).minimise().narrowed()
 

@@ -14,7 +14,7 @@ from lengen_core.errors import InputError, warn
 from lengen_core.files import require_writable
 from lengen_core.interpolator import Explanation, explain
 from lengen_core.interpolator.classes import allows_errors
-from lengen_core.interpolator.descriptions import Automaton, is_convincing
+from lengen_core.interpolator.descriptions import Hypothesis, is_convincing
 from lengen_core.languages import Sample, read_sample, write_automaton
 from lengen_core.languages.text import FilePath
 from lengen_core.rnn.network import Cell, Network
@@ -46,7 +46,7 @@ class Solution:
     """Of `automaton`, `network` and `certificate`, those that were written."""
 
     @property
-    def automaton(self) -> Automaton:
+    def automaton(self) -> Hypothesis:
         """The learned automaton."""
         return self.explanation.automaton
 

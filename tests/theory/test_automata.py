@@ -5,11 +5,13 @@ import re
 from itertools import groupby, pairwise
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from automata.fa.dfa import DFA as LibraryDFA
 
 from lengen_core.errors import InputError
 from lengen_core.languages import DFA, contains, from_regex, random_dfa, tight_pair, tomita, words
+from lengen_core.languages.specification import FREE, Classes
 from lengen_core.specs import parse_automaton
 
 
@@ -183,3 +185,11 @@ def test_a_drawing_is_svg_in_which_symbols_stay_text():
     assert tags.count("circle") == dfa.states + sum(dfa.accepting)
     assert tags.count("path") == 1 + sum(len(set(row)) for row in dfa.transitions)
     assert "<script>" in "".join(root.itertext())
+
+
+def test_the_arrays_of_a_task_give_each_prefix_its_output():
+    task = Classes(("a", "b"), ((1, 2), (1, 0), (2, 1)), (True, None, 2))
+    rows = np.random.default_rng(0).integers(2, size=(20, 6))
+    for row, classes in zip(rows, task.arrays[1][task.along(rows)], strict=True):
+        outputs = (task.output(["ab"[symbol] for symbol in row[:n]]) for n in range(7))
+        assert classes.tolist() == [FREE if output is None else output for output in outputs]

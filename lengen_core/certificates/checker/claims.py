@@ -11,7 +11,7 @@ from typing import Literal
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet
 from lengen_core.languages.dfa import DFA, explore
-from lengen_core.languages.specification import Classes, Specification
+from lengen_core.languages.specification import Automaton, Classes
 
 Name = Literal["agreement", "partial agreement", "confinement"]
 
@@ -52,7 +52,7 @@ def as_claim(subject: DFA | Claim) -> Claim:
     return Claim("agreement", subject.alphabet, subject.transitions, signs, (*range(len(signs)),))
 
 
-def agreement(language: DFA | Specification | Classes) -> Claim:
+def agreement(language: Automaton) -> Claim:
     """Agreement, on the states of the minimal automaton, numbered breadth first."""
     if isinstance(language, DFA):
         return as_claim(language.minimise())
@@ -90,7 +90,7 @@ def is_absorbing(dfa: DFA) -> bool:
     return all(set(row) == {q} for q, row in enumerate(least.transitions) if least.accepting[q])
 
 
-def confinement(language: DFA | Specification | Classes) -> Claim:
+def confinement(language: Automaton) -> Claim:
     """The minimal automaton asking nothing, and a last state that an accepted match leads to."""
     if not isinstance(language, DFA):
         raise InputError("confinement needs two classes, and no unconstrained (null) outputs")

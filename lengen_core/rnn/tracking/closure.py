@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lengen_core.deadlines import check_time
+from lengen_core.languages.specification import FREE
 from lengen_core.rnn.network import GATES, Floats, Network
 from lengen_core.rnn.tracking.intervals import image, step
-from lengen_core.rnn.tracking.problem import FREE
 
 SLACK, _PAD = 0.05, 2e-5
 """Added at every step to a state's box and to the hidden state, as room for a checker."""

@@ -6,16 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lengen_core.languages.dfa import DFA
-from lengen_core.languages.specification import Classes, Specification
+from lengen_core.languages.specification import Automaton, Classes
 from lengen_core.rnn.network import GATES, Cell, Network
 
-Automaton = DFA | Specification | Classes
 Flat = NDArray[np.float32]
 ADAM = (0.9, 0.99, 1e-10)
 """The decay rates and epsilon. Gradients shrink quickly, so the second moment is short-lived."""
-FREE = -1
-"""The class of a state in which any answer is right."""
 _SPREADS = {"drive": 1.7, "centre": 1.4}
 """How far from zero these start. The rest start within 1/sqrt(H), as in PyTorch."""
 _FIRST_RADIUS, _AJAR, _GATE_PACE = 0.1, 4.0, 0.15
@@ -39,7 +35,7 @@ class Problem:
         self.targets = np.concatenate([table, table[:1]]).ravel()
         """Where each transition leads. Its number is source * kinds + kind."""
         self.transitions = machine.transitions
-        self.outputs = [FREE if out is None else int(out) for out in machine.outputs]
+        self.outputs = machine.arrays[1].tolist()
         self.wanted = np.array(self.outputs)[self.targets]
         self.classes = max(2, max(self.outputs) + 1)
         self.gates = GATES[cell]

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import one_hot
 
+from lengen_core.languages.specification import FREE
 from lengen_core.rnn.tracking import intervals
-from lengen_core.rnn.tracking.problem import ADAM, FREE, Flat, Problem
+from lengen_core.rnn.tracking.problem import ADAM, Flat, Problem
 
 
 def worst_cross_entropy(h: tuple[Tensor, ...], head: Tensor, bias: Tensor, right: Tensor) -> Tensor:

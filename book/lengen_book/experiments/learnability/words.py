@@ -9,6 +9,7 @@ from lengen_core.crasp import CRasp, Program
 from lengen_core.crasp.refinement import components
 from lengen_core.errors import InputError
 from lengen_core.languages import DFA
+from lengen_core.languages.specification import Classes
 from lengen_core.specs import parse_language
 
 Target = DFA | Program
@@ -34,10 +35,7 @@ def labels(task: Target, words: Words) -> NDArray[np.bool_]:
         codes = np.array([*map(ord, task.alphabet)])[words]
         sums = np.zeros((len(words), len(task.counters)), np.int64)
         return task.run(codes, sums)[task.output]
-    table, states = np.array(task.transitions), [np.zeros(len(words), np.int64)]
-    for symbols in words.T:
-        states.append(table[states[-1], symbols])
-    return np.array(task.accepting)[np.stack(states[1:], 1)]
+    return np.array(task.accepting)[Classes.of(task).along(words)[:, 1:]]
 
 
 def sample(task: Target, count: int, length: int, rng: np.random.Generator) -> Words:

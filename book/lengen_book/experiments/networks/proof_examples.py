@@ -10,6 +10,7 @@ from lengen_core.certificates.checker.arithmetic import Array, Form
 from lengen_core.certificates.checker.certificate import Node
 from lengen_core.certificates.search.system import Integers
 from lengen_core.languages.dfa import DFA
+from lengen_core.languages.specification import Classes
 from lengen_core.rnn.network import Network
 
 
@@ -35,12 +36,10 @@ def latch(gain: float) -> Network:
 def walk(network: Network, dfa: DFA, words: list[str]) -> tuple[Array, Integers]:
     """The hidden states (steps, words, state) along equally long words, and the automaton's."""
     symbols = np.array([[network.alphabet.index(symbol) for symbol in word] for word in words])
-    table = np.array(network.aligned(dfa).minimise().transitions)
-    hidden, states = [np.tile(network.start, (len(words), 1))], [np.zeros(len(words), int)]
+    hidden = [np.tile(network.start, (len(words), 1))]
     for column in symbols.T:
         hidden.append(network.step(hidden[-1], column))
-        states.append(table[states[-1], column])
-    return np.array(hidden), np.array(states)
+    return np.array(hidden), Classes.of(network.aligned(dfa).minimise()).along(symbols).T
 
 
 def random_words(count: int, length: int, seed: int = 0) -> list[str]:
