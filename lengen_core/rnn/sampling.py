@@ -16,6 +16,7 @@ i modulo the number of modes.
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +24,7 @@ from numpy.typing import NDArray
 from lengen_core.errors import InputError
 from lengen_core.jit import jit
 from lengen_core.languages.dfa import DFA
+from lengen_core.simd.functions import inlined
 
 Walk = NDArray[np.float32]
 """(modes, steps, states, symbols): cumulative chances; a draw's symbol is how many it reaches."""
@@ -32,6 +34,8 @@ Symbols = NDArray[np.uint8]
 
 States = NDArray[np.bool_]
 """A set of states."""
+
+_u: Any = np.uint64  # unsigned indices spare Numba its test for negative ones
 
 
 @lru_cache(maxsize=64)
@@ -114,6 +118,17 @@ def draw(
     return _follow(arrays(dfa)[0], chances, draws, start)
 
 
+@inlined
+def next_symbol(walk: Walk, mode: int, step: Any, state: int, value: float) -> Any:
+    """How many of its cumulative chances a uniform draw reaches. The kernel samples by this too."""
+    if walk.shape[3] == 2:
+        return _u(value >= walk[mode, step, state, 0])
+    symbol = _u(0)
+    for other in range(walk.shape[3] - 1):
+        symbol += _u(value >= walk[mode, step, state, _u(other)])
+    return symbol
+
+
 @jit()
 def _follow(
     table: NDArray[np.int32], chances: Walk, draws: NDArray[np.float32], states: NDArray[np.int32]
@@ -122,9 +137,7 @@ def _follow(
     modes = np.arange(draws.shape[1]) % len(chances)
     for step in range(len(draws)):
         for word in range(draws.shape[1]):
-            symbol = 0
-            for other in range(table.shape[1] - 1):
-                symbol += draws[step, word] >= chances[modes[word], step, states[word], other]
+            symbol = next_symbol(chances, modes[word], step, states[word], draws[step, word])
             words[step, word] = symbol
             states[word] = table[states[word], symbol]
     return words

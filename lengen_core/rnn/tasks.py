@@ -1,7 +1,6 @@
-"""What the PyTorch back end trains on.
+"""Samplers in PyTorch: tensor operations alone, so that the data is made on the device.
 
-A task turns uniform draws into labelled words with tensor operations alone, so its data is made
-on the device. Every automaton is a task; `lengen_core.rnn.dyck` is one that is not regular.
+An automaton needs none of its own, and a task such as `lengen_core.rnn.dyck` brings one.
 """
 
 from collections.abc import Callable
@@ -18,7 +17,7 @@ Sampler = Callable[[Tensor], tuple[Tensor, Tensor]]
 
 
 class Task(Protocol):
-    """A language to learn."""
+    """A task that draws its own labelled words."""
 
     @property
     def alphabet(self) -> tuple[str, ...]:
@@ -29,7 +28,7 @@ class Task(Protocol):
 
 
 def walker(dfa: DFA, walk: sampling.Walk, device: torch.device) -> Sampler:
-    """The sampler that follows a table of `lengen_core.rnn.sampling`."""
+    """`sampling.draw` with its labels, and the reference for the kernel's words."""
     table, accepting = (torch.as_tensor(a, device=device) for a in sampling.arrays(dfa))
     table, chances = table.long(), torch.as_tensor(walk[..., :-1], device=device)
 

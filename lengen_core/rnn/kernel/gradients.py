@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from lengen_core import draws
 from lengen_core.rnn.kernel.layout import ELMAN, LSTM, Layout, Memory
 from lengen_core.rnn.kernel.passes import backward, forward
-from lengen_core.rnn.sampling import Walk
+from lengen_core.rnn.sampling import Walk, next_symbol
 from lengen_core.simd.functions import exp, flush, inlined, routine
 from lengen_core.simd.vectors import LANES, Vector, load, spread, store, uniform
 
@@ -46,17 +46,13 @@ class Job(NamedTuple):
 @inlined
 def _walk(m: Memory, at: Layout, job: Job, walk: Walk, first: int, cursors: Cursors) -> None:
     """Turn the uniform draws in `symbol` into symbols, and put each prefix's label in `sign`."""
-    modes, steps, _, symbols = walk.shape
+    modes, steps, _, _ = walk.shape
     for lane in range(LANES):
         cursors[0, lane], cursors[1, lane] = 0, np.uint32(first + lane) % np.uint32(modes)
     for t in range(steps):
         for lane in range(LANES):
-            place, state, symbol = _u((at.symbol + t) * LANES + lane), cursors[0, lane], _u(0)
-            if symbols == 2:
-                symbol = _u(m[place] >= walk[cursors[1, lane], _u(t), state, 0])
-            else:
-                for other in range(symbols - 1):
-                    symbol += _u(m[place] >= walk[cursors[1, lane], _u(t), state, _u(other)])
+            place, state = _u((at.symbol + t) * LANES + lane), cursors[0, lane]
+            symbol = next_symbol(walk, cursors[1, lane], _u(t), state, m[place])
             cursors[0, lane] = state = np.uint32(job.table[state, symbol])
             m[place] = np.int32(symbol)
             m[_u((at.sign + t) * LANES + lane)] = job.signs[state]
