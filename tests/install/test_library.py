@@ -4,9 +4,12 @@ import json
 import shutil
 import sys
 from functools import partial
+from pathlib import Path
 
 import nbformat
 import pytest
+
+import lengen_core
 
 pytestmark = pytest.mark.install
 
@@ -26,6 +29,14 @@ def learn_train_and_verify(run):
     assert answer(f"check proof.json {network}")["valid"]
 
 
+def lend_compiled_kernels(installed):
+    """Numba takes them only if the installed sources are the same, and a minute is saved."""
+    own = Path(lengen_core.__file__).parent
+    for path in own.rglob("__pycache__/*.nb[ic]"):
+        (folder := installed / path.parent.relative_to(own)).mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, folder)
+
+
 def test_each_way_of_installing(shell, clone, block):
     """One environment serves them all in turn, since filling it takes a minute."""
     home, address = clone.parent / "home", f"file://localhost{clone}"
@@ -42,6 +53,7 @@ def test_each_way_of_installing(shell, clone, block):
 
     run("pip install dist/*.whl")
     run("python -c 'import papermill'", fails=True)
+    lend_compiled_kernels(*home.glob("env/lib/*/site-packages/lengen_core"))
     learn_train_and_verify(run)
 
     shutil.copy(clone / "notebooks" / "dfa-learning.ipynb", home)

@@ -68,13 +68,13 @@ def test_lab_opens_the_notebooks_on_this_environments_kernel(shell, ready, port)
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_preview_photographs_pages_and_an_address_adds_launch_buttons(shell, ready):
     address = "https://github.com/OWNER/lengen"  # only linked to
-    shell('make preview PAGES="crasp manual/verify"', ready, REPOSITORY_URL=address)
+    shell('make preview PAGES="crasp manual/chapters"', ready, REPOSITORY_URL=address)
     page = (ready / "_build/preview/html/chapters/crasp.html").read_text(encoding="utf-8")
     for service in ("mybinder.org/v2/gh", "colab.research.google.com/github"):
         assert re.search(f'{service}/OWNER/lengen/[^"]*notebooks/crasp.ipynb"', page)
     assert re.search(r"Show this build\S+s parameters", page)
     pictures = {path.name for path in (ready / "_build" / "preview" / "screenshots").iterdir()}
-    assert {"chapters-crasp-light-1.png", "manual-verify-phone-dark-1.png"} <= pictures
+    assert {"chapters-crasp-light-1.png", "manual-chapters-phone-dark-1.png"} <= pictures
 
 
 def test_serve_shows_the_book_and_clean_spares_a_paper_scale_run(shell, ready, port):

@@ -84,7 +84,7 @@ def test_the_stored_grid_is_whole_and_holds_nothing_else():
 def test_stored_rows_come_from_stored_weights(name):
     (condition,) = (c for c in all_conditions() if c.name == name)
     shelf = grid.shelf_of(STORED, condition)
-    row, network = next(p for p in grid.networks_of(STORED, name) if not p[0].unknown)
+    row, network = next(p for p in grid.networks_of(STORED, name) if p[0].verify_seconds < 1)
     fresh = measured(shelf.setting, network)
     assert fresh["margin"] == pytest.approx(row.margin, abs=0.01)
     assert fresh["persistence"] == pytest.approx(row.persistence, abs=0.02)
