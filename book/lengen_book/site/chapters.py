@@ -19,6 +19,7 @@ from typing import Any, TypeVar
 import papermill
 from jupyter_client.manager import KernelManager
 from nbclient.exceptions import DeadKernelError
+from papermill.iorw import local_file_io_cwd
 
 from lengen_book.experiments import plans
 from lengen_book.experiments.cache import STORED_ONLY
@@ -29,7 +30,7 @@ from lengen_core.runs.store import Store
 NOTEBOOKS = Path("notebooks")
 Job = TypeVar("Job")
 
-_SECONDS_TO_START = 120
+_SECONDS_TO_START, _SECONDS_TO_FORGET = 120, 30
 _LONGEST = ("benchmarks", "learnability")
 """These keep one core busy for longest, so they are computed first."""
 _BORROWER = "length-complexity"
@@ -98,7 +99,12 @@ def _on_two_kernels(
 
     idle, stop = SimpleQueue[KernelManager](), Event()
     # The kernels stop before the pool is awaited, so a failure or Ctrl-C ends the other chapter.
-    with ThreadPoolExecutor(2) as pool, _kernel(stored_only) as one, _kernel(stored_only) as two:
+    with (
+        local_file_io_cwd(),  # a global of papermill's, which two threads would restore wrongly
+        ThreadPoolExecutor(2) as pool,
+        _kernel(stored_only) as one,
+        _kernel(stored_only) as two,
+    ):
         idle.put(one)
         idle.put(two)
         try:
@@ -136,7 +142,7 @@ def _execute(
     client.start_channels()
     client.wait_for_ready(_SECONDS_TO_START)
     forget = f"__import__('os').environ[{CHAPTER!r}] = {name!r}; get_ipython().reset()"
-    client.execute(forget, silent=True, reply=True, timeout=_SECONDS_TO_START)
+    client.execute(forget, silent=True, reply=True, timeout=_SECONDS_TO_FORGET)
     client.stop_channels()
     quiet = {"progress_bar": False, "request_save_on_cell_execute": False}
     values = _parameters(notebook, store, out, scheduler)
