@@ -28,9 +28,7 @@ def test_theory_chapters_start_first_and_the_others_run_in_turn(monkeypatch):
 
     monkeypatch.setattr(chapters, "_kernel", lambda _: nullcontext(object()))
     monkeypatch.setattr(chapters, "_execute", execute)
-    monkeypatch.setattr(chapters, "_give_way", (lowered := []).append)
     chapters.compute_chapters(names, None, None)
-    assert lowered == [dict(ran)["multiverse"]]
     theory = [*names[: names.index("puzzle")], "benchmarks", "multiverse"]
     assert sorted(name for name, _ in ran) == sorted(names) and ran[0][0] in theory
     others, kernels = zip(*(run for run in ran if run[0] not in theory), strict=True)

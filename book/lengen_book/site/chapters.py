@@ -36,7 +36,7 @@ _LONGEST = ("benchmarks", "learnability")
 _BORROWER = "length-complexity"
 """It shows the first chapter's census, and would only wait if it came early."""
 _FILLER = "multiverse"
-"""It shares no network, so it comes last and takes the moments in which the others leave a core."""
+"""It shares no network, so it runs beside the others, and takes any core that they leave idle."""
 _COMPILES_PROVER = "proofs"
 """It is read first. In its place, its neighbour would compile the same code at the same time."""
 
@@ -50,8 +50,6 @@ def compute_chapters(
     """
 
     def run(chain: Sequence[str], kernel: KernelManager) -> None:
-        if _FILLER in chain:
-            _give_way(kernel)
         for name in chain:
             print(f"chapter {name} starts: {next(started)} of {len(names)}", flush=True)
             _execute(name, store, folder, kernel, scheduler=scheduler)
@@ -59,14 +57,8 @@ def compute_chapters(
     theory = [name for name in names if name in plans.chapters()]
     theory.sort(key=lambda name: (name not in _LONGEST, name == _BORROWER))
     others, started = [name for name in names if name not in (*theory, _FILLER)], count(1)
-    chains = [*([name] for name in theory), others, [_FILLER] * (_FILLER in names)]
+    chains = [*([name] for name in theory), others, [name for name in names if name == _FILLER]]
     _on_two_kernels(run, chains, stored_only=False)
-
-
-def _give_way(kernel: Any) -> None:
-    """Lower the priority of a kernel, and so of the workers that it starts."""
-    pid = kernel.provisioner.pid
-    os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, pid) + 10)
 
 
 def read_chapters(names: Sequence[str], store: Store, folder: Path, out: Path) -> None:
