@@ -72,7 +72,7 @@ def work(job: Job) -> list[Row]:
                 old, new = (
                     np.concatenate([getattr(n, a) for a in NAMES], None) for n in (before, network)
                 )
-                row["moved"] = np.linalg.norm(new - old) / np.linalg.norm(old)
+                row["moved"] = float(np.linalg.norm(new - old) / np.linalg.norm(old))
                 row["margin_before"] = margin(before, setting.dfa).value
         rows.append(row | {"seconds": time.process_time() - started})
         started = time.process_time()
