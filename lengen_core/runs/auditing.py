@@ -19,13 +19,13 @@ from lengen_core.runs.setting import Setting
 
 VERSION = 1
 EFFORT = 2.0
-SECOND_EFFORT = {"elman": 4.0, "gru": 12.0, "lstm": 48.0}
+SECOND_EFFORT = {"elman": 4.5, "gru": 13.0, "lstm": 51.0}
 """For a network that `EFFORT` leaves undecided."""
 LONGEST_KEPT = 2000
 """A longer counterexample is stored by its length alone; `verify` finds it again."""
 WAYS = ("false_alarm", "missed", "forgot")
 WAYS_EFFORT = 0.25
-"""For each way to be wrong. The others get a tenth of it unless confinement was proved."""
+"""Confinement gets twice this; the other ways get it once if that was proved, or else a tenth."""
 
 
 def first_length(setting: Setting) -> int:
@@ -96,7 +96,7 @@ def ways_wrong(
                 verdicts[way] = "refuted"
                 continue
         # All three proofs must enclose the states before the match, which is the hard part.
-        share = effort if verdicts.get("forgot", "proved") == "proved" else effort / 10
+        share = effort * (2 if way == "forgot" else 1 if verdicts["forgot"] == "proved" else 0.1)
         found = verify(
             network, language, claim=claim, min_length=start, timeout=NO_HURRY, effort=share
         )

@@ -23,6 +23,7 @@ from lengen_core.certificates.search.wanderer import Wanderer
 from lengen_core.certificates.verification import CLAIMS
 from lengen_core.languages import contains
 from lengen_core.rnn import read_network
+from lengen_core.rnn.modules import prefix_logits
 from lengen_core.runs.store import Store
 from lengen_core.specs import parse_language
 
@@ -53,6 +54,44 @@ def test_the_wanderer_finds_nothing_in_a_right_network(built_network, kind):
     wanderer = wandering(built_network(ONES, kind))
     assert wanderer.search(0.02) is None
     assert wanderer.count > 4 and wanderer.refuter.budget.effort < 9 - 0.02
+
+
+def refuting(network, claim, effort=9):
+    return Refuter(network, couple(network, claim, 1)[0], Budget(effort, 600))
+
+
+@pytest.mark.parametrize(("k", "seed"), [(3, 47), (6, 0)])
+def test_a_network_that_forgets_only_after_a_rare_prefix_is_refuted(k, seed):
+    network, pattern = stored(f"k{k}-two-phase", seed), "1" * k
+    found = verify(network, contains(pattern), claim="confinement", effort=1, timeout=600)
+    word = found.counterexample
+    accepts = prefix_logits(network, [[int(x) for x in word]])[:, 0, 0] > 0
+    assert accepts[word.index(pattern) + k :].any() and not accepts[-1]
+
+
+def test_the_flood_joins_the_search_for_any_wrong_word(monkeypatch):
+    network = stored("k3-trail", 26)
+    monkeypatch.setattr(decision, "_LATE", 0)
+    monkeypatch.setattr(Wanderer, "search", lambda *_: None)
+    found = verify(network, ONES, min_length=15, effort=0.5, timeout=600)
+    assert found.verdict == "refuted"
+    monkeypatch.setattr(Refuter, "flood", lambda *_: None)
+    assert verify(network, ONES, min_length=15, effort=0.5, timeout=600).verdict == "unknown"
+
+
+def test_a_flood_in_slices_goes_on_where_it_stopped():
+    network, claim = stored("k6-two-phase", 0), CLAIMS["confinement"](contains("111111"))
+    whole, sliced = refuting(network, claim), refuting(network, claim)
+    word, slices = whole.flood(1), 1
+    while (again := sliced.flood(1e-3)) is None and slices < 1000:
+        slices += 1
+    assert slices > 3 and np.array_equal(word, again) and sliced.spent == whole.spent
+
+
+def test_a_flood_finds_nothing_in_a_right_network_and_keeps_to_its_budget(built_network, kind):
+    assert refuting(built_network(ONES, kind), ONES).flood(1) is None
+    refuter = refuting(stored("k3-two-phase", 8), CLAIMS["confinement"](ONES), 0.02)
+    assert refuter.flood(9) is None and 0.02 <= refuter.spent < 0.04
 
 
 def patiently(network, claim, min_length, capped, effort=2):

@@ -104,10 +104,14 @@ class _Hunt:
 
     def round(self, level: int, suspects: list[tuple[int, ...]]) -> Counterexample | None:
         """Search, asking for an ever clearer error while PyTorch fails to confirm it."""
-        refuter = self.refuter
+        refuter, late = self.refuter, 0.005 * 2**level * (level >= _LATE)
+        # Confinement asks nothing before the match, so nothing steers a narrow beam there.
+        flooding = 0.04 * 2**level if refuter.raises else late
         while True:
-            word = self.wanderer.search(0.005 * 2**level) if level >= _LATE else None
+            word = self.wanderer.search(late) if late else None
             word = refuter.search(level) if word is None else word
+            if word is None and flooding:
+                word = refuter.flood(flooding)
             if word is None and suspects:
                 word = refuter.inspect(suspects, level)
             if word is None:

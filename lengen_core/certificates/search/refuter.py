@@ -1,9 +1,10 @@
 """The search for a word that a network gets wrong. Words are arrays of symbol indices.
 
 Three kinds of failure need three searches. A *beam* follows words that reach a cell of a grid never
-reached before, and so opens a lock that only one long word opens. *Pumping* repeats a short cycle
-until the hidden state stops moving, and so sees a drift too slow for any grid. *Enumeration* tries
-every short word, and alone can say that a counterexample is the shortest.
+reached before, and so opens a lock that only one long word opens; as a *flood* it follows them all,
+for when no logit hints at the way. *Pumping* repeats a short cycle until the hidden state stops
+moving, and so sees a drift too slow for any grid. *Enumeration* tries every short word, and alone
+can say that a counterexample is the shortest.
 
 A word counts as wrong when its logit is on the wrong side by at least `margin`, in float64.
 """
@@ -12,7 +13,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice, product, takewhile
 from typing import Any
 
@@ -38,7 +39,9 @@ from lengen_core.rnn.network import Network
 _CLEAR = 1e-3  # a logit this far from zero has the same sign in float32, on a short word
 _AT_REST = 1e-9
 _BATCH = 2048
+_CELL_COST = 6e-7
 _LONGEST = 2_000_000
+_WIDEST, _MOST_CELLS = 50_000, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ class Refuter:
         """One round; each level costs about twice the last."""
         if self._wrong(self.origin.state, np.array(0))[0]:
             return self.origin.word
-        effort, width = 0.003 * 2**level, min(24 * 2**level, 50_000)
+        effort, width = 0.003 * 2**level, min(24 * 2**level, _WIDEST)
         until = self.spent + effort
         while self.spent < until and self.budget.left:  # a coarse grid is soon exhausted
             word = self.beam([self.origin], width, self.grid, 40 + 20 * level)
@@ -89,7 +92,7 @@ class Refuter:
     def inspect(self, words: list[tuple[int, ...]], level: int) -> Integers | None:
         """Search finely beyond some suspicious words."""
         seeds = [self._seed(word) for word in words]
-        return self.beam(seeds, min(8 * 2**level, 50_000), 1e-3, 30)
+        return self.beam(seeds, min(8 * 2**level, _WIDEST), 1e-3, 30)
 
     def _seed(self, word: tuple[int, ...]) -> Seed:
         state, tag = self.origin.state.copy(), 0
@@ -101,13 +104,33 @@ class Refuter:
             self.charge(2e-5 + len(word) * self.step_cost)
         return Seed(state, tag, word)
 
+    def flood(self, effort: float) -> Integers | None:
+        """Go on for about `effort` more with the widest beam, exhausting ever finer grids."""
+        until = self.spent + effort
+        for word in self._flooding:
+            if word is not None or self.spent >= until or not self.budget.left:
+                return word
+        return None
+
+    @cached_property
+    def _flooding(self) -> Iterator[Integers | None]:
+        cost = self.system.after.shape[1] * (self.step_cost + _CELL_COST)
+        width = min(_WIDEST, math.ceil(0.1 / cost))  # so that the clock is looked at often
+        for finer in range(24):
+            yield from self._levels([self.origin], width, 0.4 * 0.6**finer)
+
     def beam(self, seeds: list[Seed], width: int, grid: float, depth: int) -> Integers | None:
         """Breadth first over new cells, keeping for each tag its most suspicious states."""
+        levels = islice(self._levels(seeds, width, grid), depth)
+        return next((word for word in levels if word is not None), None)
+
+    def _levels(self, seeds: list[Seed], width: int, grid: float) -> Iterator[Integers | None]:
+        """None for each length at which all is right, and last a wrong word if there is one."""
         states, tags = np.array([s.state for s in seeds]), np.array([s.tag for s in seeds])
         mixer = np.random.default_rng(0).integers(2**62, size=states.shape[1] + 1) * 2 + 1
         seen: set[int] = set()
         history: list[Integers] = []
-        while len(tags) and len(history) < depth and self.budget.left:
+        while len(tags) and len(seen) < _MOST_CELLS and self.budget.left:
             states, tags = self._children(states, tags)
             wrong, margins = self._wrong(states, tags)
             if wrong.any():
@@ -116,7 +139,8 @@ class Refuter:
                     symbol, parent = divmod(index, len(kept))
                     index = kept[parent]
                     path.append(symbol)
-                return np.append(seeds[index].word, path[::-1])
+                yield np.append(seeds[index].word, path[::-1])
+                return
             squashed = states / (1 + np.abs(states) / 8)
             keys = np.rint(squashed / grid).astype(np.int64) @ mixer[1:] + tags * mixer[0]
             distinct, kept = np.unique(keys, return_index=True)
@@ -124,10 +148,10 @@ class Refuter:
             if len(kept) > width:
                 kept = kept[_suspicious(squashed[kept], tags[kept], margins[kept])[:width]]
             seen.update(keys[kept].tolist())
-            self.charge(1e-4 + 6e-7 * len(tags))
+            self.charge(1e-4 + _CELL_COST * len(tags))
             history.append(kept)
             states, tags = states[kept], tags[kept]
-        return None
+            yield None
 
     def pump(self, steps: int, effort: float) -> tuple[Integers | None, list[Seed]]:
         """Repeat cycles for up to `steps` symbols. Returns a wrong word, and the slow ends."""
