@@ -82,6 +82,13 @@ def test_the_three_ways_are_decided_apart(behaving, name):
     assert ways_wrong(setting, network, MATCH, audited(setting, network, MATCH)) == expected
 
 
+@pytest.mark.parametrize("blank", ["", float("nan")], ids=["as audited", "as read from a shelf"])
+def test_a_word_too_long_to_keep_is_found_again(behaving, blank):
+    network, setting = behaving("forgets after a prefix"), make_setting("contains:11")
+    audit = audited(setting, network, MATCH) | {"counterexample": blank}
+    assert ways_wrong(setting, network, MATCH, audit, effort=1e-9)["forgot"] == "refuted"
+
+
 def test_other_languages_have_no_ways_and_no_confinement(behaving):
     ends = from_regex(".*1")
     assert ways_wrong(make_setting("contains:11"), behaving("right"), ends, None) == {}
