@@ -15,6 +15,7 @@ from lengen_book.ledger.alternatives import Readings
 from lengen_book.ledger.claims import evaluate, read_claims
 from lengen_book.ledger.measures import benchmarks
 from lengen_book.ledger.measures import networks as measures
+from lengen_core.rnn.modules import prefix_logits
 from lengen_core.runs import auditing
 from lengen_core.runs.recording import measured, shelves
 from lengen_core.runs.store import Store
@@ -114,6 +115,21 @@ def test_the_three_ways_add_up_to_the_verdict():
     assert (ways[absorbing & rows["proved"]] == "proved").all(axis=None)
     assert not (ways[rows["refuted"]] == "proved").all(axis=1).any()
     assert not rows.query("proved")["wrong_words"].any()
+
+
+def test_early_matches_are_a_part_of_confinement():
+    early = STORED.table("rnn-early-matches")
+    rows = grid.selected(STORED, f"{measures.MAIN}: certified and persistent")
+    shared = ["condition", "seed", "forgot"]
+    assert early[shared].values.tolist() == rows[shared].values.tolist()
+    refuted = early.query("verdict == 'refuted'")
+    assert len(refuted) and set(refuted["forgot"]) == {"refuted"}
+    for case in refuted.itertuples():
+        row, network = next(grid.networks_of(STORED, case.condition, f"seed == {case.seed}"))
+        word, ones = case.counterexample, row.language.removeprefix("contains:")
+        accepts = prefix_logits(network, [[int(x) for x in word]])[:, 0, 0] > 0
+        match = word.index(ones) + len(ones)
+        assert match <= case.latest and accepts[match:].any() and not accepts[-1]
 
 
 def test_the_readme_quotes_the_stored_results():

@@ -6,8 +6,10 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from lengen_book.experiments.networks import analyses
 from lengen_core.certificates import Certificate, check, read_certificate, verify
 from lengen_core.certificates.checker import Invalid, claims, validate
 from lengen_core.certificates.search.decision import decide
@@ -230,3 +232,14 @@ def test_bad_outputs_are_one_line(run, outputs, more, cause):
     automaton(outputs, **more)
     status, said = run("distinguish a.json contains:1")
     assert status == 2 and cause in said
+
+
+@pytest.mark.parametrize("length, verdict", [(8, "proved"), (9, "refuted")])
+def test_an_early_match_ends_by_the_training_length(monkeypatch, built_network, length, verdict):
+    forgetful = from_regex("(.{0,5}|.{7,})111.*|.{6}111")  # drops a match that ends at symbol 9
+    network = built_network(DFA("01", (*forgetful.transitions, (0, 0)), (*forgetful.accepting, 0)))
+    about = {"condition": "k3-two-phase", "seed": 0, "language": "contains:111", "min_length": 1}
+    rows = pd.DataFrame([about | {"train_length": length, "forgot": "unknown"}])
+    monkeypatch.setattr(analyses, "selected", lambda *_: rows)
+    monkeypatch.setattr(analyses, "networks_of", lambda *_: [(rows.iloc[0], network)])
+    assert analyses.early_matches(None)["verdict"].tolist() == [verdict]

@@ -1,4 +1,4 @@
-"""Tables about the puzzle and the mechanism, computed from stored k = 3 networks."""
+"""Tables computed from stored networks: those for k = 3, unless a table says otherwise."""
 
 import itertools
 from collections.abc import Callable, Iterator
@@ -9,8 +9,9 @@ import pandas as pd
 
 from lengen_book.experiments.networks import diagnostics
 from lengen_book.experiments.networks.extraction import extract_dfa
-from lengen_book.experiments.networks.grid import networks_of
-from lengen_core.languages import contains
+from lengen_book.experiments.networks.grid import networks_of, selected
+from lengen_core.certificates import verify
+from lengen_core.languages import contains, from_regex
 from lengen_core.languages.alphabets import BRACKETS
 from lengen_core.rnn import box, dynamics, sampling
 from lengen_core.rnn.evaluation import PERSISTENT, accuracy, all_words
@@ -18,6 +19,7 @@ from lengen_core.rnn.margin import margin
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.shapes import Shape
 from lengen_core.runs import auditing, measuring
+from lengen_core.runs.restarts import NO_HURRY
 from lengen_core.runs.store import NotRun, Store
 
 TARGET = contains("111")
@@ -178,10 +180,35 @@ def equal_terms(store: Store) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["condition", "seed", "min_length", "verdict"])
 
 
+def early_matches(store: Store) -> pd.DataFrame:
+    """Confinement after a match that ends by the `latest` symbol, the training length.
+
+    The networks are the persistent, certified two-phase ones at each k. `forgot` is their verdict
+    after any match, and a proof of that covers the early ones.
+    """
+    rows, passing = [], "certified and persistent"
+    for name in selected(store, f"k?-two-phase k1?-two-phase: {passing}")["condition"].unique():
+        for row, network in networks_of(store, name, passing):
+            verdict, word, ones = row.forgot, None, row.language.removeprefix("contains:")
+            if verdict != "proved":
+                found = verify(
+                    network,
+                    from_regex(f".{{0,{row.train_length - len(ones)}}}{ones}.*"),
+                    claim="confinement",
+                    min_length=int(row.min_length),
+                    timeout=NO_HURRY,
+                    effort=auditing.EFFORT,
+                )
+                verdict, word = found.verdict, found.counterexample
+            rows.append((name, row.seed, row.train_length, row.forgot, verdict, word or ""))
+    columns = "condition seed latest forgot verdict counterexample"
+    return pd.DataFrame(rows, columns=columns.split())
+
+
 ANALYSES: dict[str, Callable[[Store], pd.DataFrame]] = {
     f"rnn-{make.__name__.replace('_', '-')}": make
     for make in (
         *(standard_diagnostics, dimensions, confinement, clamping),
-        *(million, controls, equal_terms),
+        *(million, controls, equal_terms, early_matches),
     )
 }

@@ -375,6 +375,14 @@ def _on_equal_terms(name: str) -> Callable[[Store], str]:
     return value
 
 
+def _early(verdict: str, among: str = "") -> Callable[[Store], str]:
+    def value(store: Store) -> str:
+        table, _ = _table(store, "early-matches", among)
+        return f"{(table['verdict'] == verdict).sum():,} of {len(table):,}"
+
+    return value
+
+
 _BOTH = "certified and persistent"
 PAPER = "k[0-9]* regex-* gru-* lstm-* pytorch-* mod-3-* last-2-* alternating-* dyck"
 """The conditions that replicate the paper."""
@@ -388,6 +396,10 @@ VALUES: dict[str, Callable[[Store], object]] = {
     "certified_refuted": _share(MAIN, "refuted", "certified and persistent"),
     "certified_proved": _share(MAIN, "proved", "certified and persistent"),
     "confined_after_pattern": _share(MAIN, "after_pattern == 'proved'", _BOTH),
+    "confined_early": _early("proved"),
+    "forgot_early": _early("refuted"),
+    "forgot_only_late": _early("proved", "forgot == 'refuted'"),
+    "unknown_only_late": _early("proved", "forgot == 'unknown'"),
     "confined": _share(MAIN, "forgot == 'proved'", _BOTH),
     "forgot": _number(MAIN, "forgot == 'refuted'", _BOTH),
     "confinement_unknown": _number(MAIN, "forgot == 'unknown'", _BOTH),
