@@ -118,20 +118,21 @@ def show(
     *,
     caption: str,
     corner: str = "",
+    of: str = ROWS,
 ) -> None:
     """Show a table of cells, by row and then column, and write a chapter's as `NAME.csv`.
 
-    Rows with no networks are left out, and so is a table with none.
+    It is made `of` a stored one. Rows with no networks are left out, and so is a table with none.
     """
     if not (rows := {k: row for k, row in table.items() if any(map(str, row.values()))}):
         return
     columns = list(dict.fromkeys(column for row in rows.values() for column in row))
     grid = {k: [row.get(column, Cell()) for column in columns] for k, row in rows.items()}
-    data = f"tables/{ROWS}.csv"
+    data = f"tables/{of}.csv"
     if isinstance(store, Experiment):
         frame = pd.DataFrame(grid, index=columns).T.map(str).rename_axis(corner or "networks")
         store.options.export(name, frame)
-        data = store.data()
+        data = store.data(of)
     claims = nearby_claims(store) if any(c.claim for row in grid.values() for c in row) else {}
     cells = [
         [display.inline(k), *(_html(c, store, claims) for c in row)] for k, row in grid.items()
