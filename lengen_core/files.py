@@ -1,8 +1,10 @@
-"""Writing a file so that it is either whole or untouched."""
+"""Writing a file so that it is either whole or untouched, and never over someone else's."""
 
 import os
 import tempfile
 import uuid
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from lengen_core.errors import InputError
@@ -34,3 +36,19 @@ def require_writable(path: str | os.PathLike[str], *, folder: bool = False) -> N
         tempfile.TemporaryFile(dir=next(filter(os.path.lexists, places))).close()
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror})") from None
+
+
+def require_replaceable(
+    path: str | os.PathLike[str], kind: str, is_own: Callable[[Path], object], force: bool
+) -> None:
+    """Refuse, before the work, to write over anything but lengen's own output of this kind.
+
+    `is_own` says whether a file is that. It may raise `InputError` for one that it cannot read.
+    """
+    require_writable(target := Path(path))
+    if force or not target.exists():
+        return
+    with suppress(InputError):
+        if target.is_file() and (not target.stat().st_size or is_own(target)):
+            return
+    raise InputError(f"{path}: exists, and is not {kind} that lengen wrote; --force replaces it")
