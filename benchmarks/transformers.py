@@ -109,7 +109,7 @@ def count_walk() -> None:
     for longest in 1000, 7000:
         walk = partial(walk_counts, model, from_regex(".*1"), longest=longest, timeout=None)
         found, seconds = timed(walk)
-        measured = f"right to {found.proved_to:,} in {seconds:.1f} s"
+        measured = f"right to {found.checked_to:,} in {seconds:.1f} s"
         report("count walk, width 8", measured, "1,000 in 60 s; aim 10,000")
 
 

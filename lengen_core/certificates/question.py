@@ -35,7 +35,7 @@ CLAIMS = {"agreement": claims.agreement, "confinement": claims.confinement}
 
 @dataclass(frozen=True)
 class Verification:
-    """What `verify` found."""
+    """What `verify` found. It is true only if the verdict is `proved`."""
 
     verdict: Literal["proved", "refuted", "unknown"]
     reason: str
@@ -52,6 +52,11 @@ class Verification:
     """Where only a horizon is proved: the length up to which every word is right."""
     horizon_certificate: Certificate | None = None
     """The proof of `proved_to`, for a model with a state of fixed size."""
+    checked_to: int | None = None
+    """For a one-layer transformer: the length up to which every word is right in float64."""
+
+    def __bool__(self) -> bool:
+        return self.verdict == "proved"
 
 
 class Subject(NamedTuple):

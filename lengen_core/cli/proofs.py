@@ -109,6 +109,7 @@ def verify(
         "shortest": None if word is None else result.shortest,
         "reason": result.reason,
         "proved_to": result.proved_to,
+        "checked_to": result.checked_to,
         "certificate": saved,
         "min_length": min_length,
         "network": result.network,

@@ -1,8 +1,9 @@
-"""The first wrong length of a one-layer transformer without positions, found exactly.
+"""The first wrong length of a one-layer transformer without positions, checked in float64.
 
 Such a model's answer depends only on how often each symbol occurs, and on the last symbol. So it is
 enough to walk the count vectors of each length, carrying the automaton's states that some word with
 those counts reaches. On two symbols that is 2n evaluations at length n, in place of 2ⁿ.
+No rounding is bounded, so this is an exhaustive check and no proof: float32 may err sooner.
 """
 
 import math
@@ -38,13 +39,13 @@ _Counts = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class CountWalk:
-    """Every word from `min_length` up to `proved_to` is answered rightly."""
+    """Every word from `min_length` up to `checked_to` is answered rightly in float64."""
 
-    proved_to: int
+    checked_to: int
     counterexample: str | None
-    """A wrong word one symbol longer, and so a shortest one; None if the walk stopped first."""
+    """A word one symbol longer that is wrong in float64; None if the walk stopped first."""
     margin: float
-    """The least amount by which a right answer's logit won, up to `proved_to`."""
+    """The least amount by which a right answer's logit won, up to `checked_to`."""
     min_length: int = 1
     wanted: int | None = None
     """The counterexample's right class."""
@@ -53,10 +54,10 @@ class CountWalk:
     def claim(self) -> str:
         """What was shown, with its rounding and its assumptions."""
         return (
-            f"right on every word of length {self.min_length} to {self.proved_to:,}, by evaluating "
-            f"every vector of counts and last symbol in float64; the least margin is "
-            f"{self.margin:.2g}, and float32 agrees wherever its rounding is smaller. This assumes "
-            "that the module, in evaluation mode, computes what torch.export records for one word"
+            f"right in float64 on every word of length {self.min_length} to {self.checked_to:,}, "
+            "as checked on every vector of counts and last symbol. That is no proof for float32, "
+            f"which may err where its rounding exceeds the least margin, {self.margin:.2g}. It "
+            "assumes that the module computes what torch.export records for one word"
         )
 
 
@@ -77,7 +78,7 @@ def walk_counts(
     with loading("export"):
         import_module("torch._dynamo")  # which takes seconds, and `torch.export` needs it
     deadline, model = deadline_after(timeout), CountModel(module, task.symbols)
-    proved, least = min_length - 1, math.inf
+    checked, least = min_length - 1, math.inf
     for batch in _batches(task.levels(longest), min_length):
         margins = [_margins(model, [level[a] for level in batch], a) for a in range(task.symbols)]
         for level, found in zip(batch, zip(*margins, strict=True), strict=True):
@@ -86,13 +87,15 @@ def walk_counts(
                 last = int(np.nanargmin(worst))
                 output, point = np.unravel_index(found[last].argmin(), found[last].shape)
                 word = task.word(level[last][0][point], last, int(output))
-                return CountWalk(proved, spell(task.alphabet, word), least, min_length, int(output))
+                return CountWalk(
+                    checked, spell(task.alphabet, word), least, min_length, int(output)
+                )
             if not (worst > TOLERANCE).all():
-                return CountWalk(proved, None, least, min_length)
-            proved, least = proved + 1, min(least, float(worst.min()))
+                return CountWalk(checked, None, least, min_length)
+            checked, least = checked + 1, min(least, float(worst.min()))
         if expired(deadline):
             break
-    return CountWalk(proved, None, least, min_length)
+    return CountWalk(checked, None, least, min_length)
 
 
 _Demands = tuple[_Counts, _Flags]

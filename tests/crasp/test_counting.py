@@ -91,11 +91,11 @@ def test_the_first_wrong_length_is_that_of_trying_every_word(encoder, monkeypatc
             output = getattr(task, "output", dfa.accepts)
             wrong = [w for w in given if len(w) >= least and output(w) == (not given[w])]
             found = walk_counts(encoder.module, task, longest=7, min_length=least)
-            assert found.proved_to == (len(wrong[0]) - 1 if wrong else 7)
+            assert found.checked_to == (len(wrong[0]) - 1 if wrong else 7)
             assert (
                 found.counterexample in [w for w in wrong if len(w) == len(wrong[0])] or not wrong
             )
-            lengths.add(found.proved_to)
+            lengths.add(found.checked_to)
     assert len(lengths) >= 4
 
 
@@ -112,20 +112,20 @@ def test_a_slope_slightly_off_is_found_wrong_where_the_theory_says(monkeypatch):
     read = CountModel(model, 2)
     monkeypatch.setattr(counting, "CountModel", lambda *_: read)
     found = walk_counts(model, majority)
-    assert len(found.counterexample) == len(near.shortest_witness(majority)) == found.proved_to + 1
+    assert len(found.counterexample) == len(near.shortest_witness(majority)) == found.checked_to + 1
     assert near.accepts(found.counterexample) != majority.accepts(found.counterexample)
     right = walk_counts(model, near, longest=400)
-    assert (right.proved_to, right.counterexample) == (400, None) and "float64" in right.claim
-    assert walk_counts(model, near, timeout=0).proved_to < 400
+    assert (right.checked_to, right.counterexample) == (400, None) and "float64" in right.claim
+    assert walk_counts(model, near, timeout=0).checked_to < 400
     monkeypatch.setattr(counting, "TOLERANCE", right.margin)
     unsure = walk_counts(model, near, longest=400)
-    assert unsure.proved_to < 400 and unsure.counterexample is None
+    assert unsure.checked_to < 400 and unsure.counterexample is None
 
 
 @pytest.mark.slow
 def test_a_compiled_program_of_one_layer_is_walked():
     program = parse_program('"1" and count("1") > 2 * count("0")')
-    assert walk_counts(compile_program(program), program, longest=60).proved_to == 60
+    assert walk_counts(compile_program(program), program, longest=60).checked_to == 60
     with pytest.raises(InputError, match="more than one layer"):
         walk_counts(Plain(), TwoLayer.parse("crasp2:2@1/2,z=1"))
 
@@ -169,17 +169,25 @@ def test_a_branch_on_one_symbol_is_noticed():
         walk_counts(model, parse_language("contains:1"))
 
 
-def test_verify_gives_the_horizon_of_a_module_fed_in_another_order():
+def test_verify_walks_the_counts_of_a_module_fed_in_another_order():
     ones_first = replace(OneLayer(a=199, b=100).to_program(), alphabet=("1", "0"))
     box = BlackBox(compile_program(ones_first), ("0", "1"), symbols="10")
     found = verify(box, majority := OneLayer(a=2, b=1))
-    assert (found.verdict, found.proved_to, found.shortest) == ("refuted", 198, True)
+    assert (found.verdict, found.checked_to, found.shortest) == ("refuted", 198, False)
     assert majority.accepts(found.counterexample) != ones_first.accepts(found.counterexample)
     assert "float64" in found.reason and "assumes" in found.reason
 
 
-def test_a_horizon_is_no_proof_and_two_layers_get_none():
+def test_a_walk_is_no_proof_and_two_layers_get_none():
     for text, horizon in ('count("1") > 0', 100), ('count(count("1") > 0) > 0', None):
         model = compile_program(parse_program(text))
         found = verify(model, parse_language("contains:1"), effort=0.01)
-        assert (found.verdict, found.proved_to) == ("unknown", horizon)
+        assert (found.verdict, found.checked_to) == ("unknown", horizon)
+
+
+def test_a_check_in_float64_is_not_reported_as_proved():
+    program = parse_program('10001*count("1") + 9999*count("0") > 10000*count(True)')
+    model = compile_program(program)
+    found = verify(model, program, effort=0.25)
+    assert found.proved_to is None and not found and found.checked_to >= 447
+    assert "no proof for float32" in found.reason

@@ -87,4 +87,4 @@ def test_a_step_after_attention_gets_no_length_from_counts():
             flat = 0 * values
             return torch.sign(((flat @ flat.mT).softmax(-1) @ values)[:, -1]) - 0.5
 
-    assert verify(Hard(), parse_language("crasp1:a=199,b=100"), effort=0.1).proved_to is None
+    assert verify(Hard(), parse_language("crasp1:a=199,b=100"), effort=0.1).checked_to is None

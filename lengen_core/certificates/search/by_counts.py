@@ -52,20 +52,19 @@ def falsify_by_counts(
     effort: float,
     pause: Callable[[float], bool],
 ) -> tuple[Finding, int | None]:
-    """`falsify`, after the walk if there can be one; and the length up to which all is right."""
+    """`falsify`, after the walk if there can be one; and the length to which that checked."""
     allowed = time_left(deadline)  # `time_limit` holds the steps below to one deadline
     if (walked := _walk(box, language, min_length, deadline, effort)) is None:
         return falsify(box, source, min_length, deadline_after(allowed), effort, pause), None
     if (word := walked.counterexample) is None:
         found = falsify(box, source, min_length, deadline_after(allowed), effort)
     else:
-        reason = f"the module misses the class {walked.wanted} at length {walked.proved_to + 1:,}"
-        found = Finding(word, True, reason)
+        reason = f"the module misses the class {walked.wanted} at length {walked.checked_to + 1:,}"
+        found = Finding(word, False, reason)
     length = math.inf if found.word is None else len(encode(box.alphabet, found.word))
-    if not min_length <= walked.proved_to < length:
+    if not min_length <= walked.checked_to < length:
         return found, None
-    shortest = length == walked.proved_to + 1
-    return Finding(found.word, shortest, f"{found.reason}. It is {walked.claim}"), walked.proved_to
+    return replace(found, reason=f"{found.reason}. It is {walked.claim}"), walked.checked_to
 
 
 def _walk(

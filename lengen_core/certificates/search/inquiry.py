@@ -57,7 +57,7 @@ class Inquiry:
                 found = self._compiled(subject, subject.model)
             else:
                 found = self._general()
-            if self.spare and not (found.certificate or found.shortest or found.proved_to):
+            if self.spare and not (found.certificate or found.shortest or found.checked_to):
                 found = self._with_horizon(found)
         return found
 
@@ -123,7 +123,7 @@ class Inquiry:
             found, reach = falsify_by_counts(box, question.language, source, *limits, self._pause)
         if found.word is not None:
             return Verification(
-                "refuted", found.reason, found.word, found.shortest, proved_to=reach
+                "refuted", found.reason, found.word, found.shortest, checked_to=reach
             )
         if reach is not None:
             unproved = "No proof for all lengths was attempted"
@@ -134,7 +134,7 @@ class Inquiry:
             return Verification("proved", says, certificate=self.attempts.certificate)
         else:
             unproved = f"No proof was found: {self.attempts.doubt}"
-        return Verification("unknown", f"{found.reason}. {unproved}", proved_to=reach)
+        return Verification("unknown", f"{found.reason}. {unproved}", checked_to=reach)
 
     def _pause(self, effort: float) -> bool:
         """Give the prover twice the effort that wrong words have had."""
