@@ -5,8 +5,4 @@ The main verbs are here, each imported when it is first used. `__init__.pyi` lis
 
 import lazy_loader
 
-from lengen_core import aliases
-
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-
-aliases.install()

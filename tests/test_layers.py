@@ -46,9 +46,8 @@ def test_each_part_imports_only_the_parts_below_it():
     assert upward == []
 
 
-def test_the_core_imports_neither_the_book_nor_its_own_aliases():
-    barred = ("lengen_book.", *(f"lengen_core.{old}." for old in lengen_core.aliases.MOVED))
-    assert [(s, n) for s in SOURCES for n in imported(s) if f"{n}.".startswith(barred)] == []
+def test_the_core_does_not_import_the_book():
+    assert [(s, n) for s in SOURCES for n in imported(s) if n.startswith("lengen_book")] == []
 
 
 def test_the_checker_imports_nothing_of_the_search():
@@ -68,10 +67,6 @@ def test_the_theory_verbs_do_not_load_pytorch():
 def test_the_command_classify_does_not_load_pytorch():
     run = "from lengen_core.cli import app\napp(['classify', 'tomita:5'], standalone_mode=False)"
     assert not loaded_by(run) & {"torch", "numba"}
-
-
-def test_an_alias_into_the_core_does_not_load_the_book():
-    assert "lengen_book" not in loaded_by("from lengen_core.study.networks import record")
 
 
 @pytest.mark.parametrize(
