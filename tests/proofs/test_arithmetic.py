@@ -52,7 +52,7 @@ def holds_at(form, t, value):
 
 
 def child(form, index):
-    return sets.Form(*(array[:, index : index + 1] for array in form))
+    return sets.Zonotope(*(array[:, index : index + 1] for array in form))
 
 
 def intervals(random, count):

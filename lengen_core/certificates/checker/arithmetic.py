@@ -1,12 +1,13 @@
-"""The checker's arithmetic: sets that hold whatever a float32 evaluation can give.
+"""The checker's arithmetic: zonotopes that hold whatever a float32 evaluation can give.
 
-A `Form` encloses a vector v in two ways at once. For one vector t in [-1, 1]^m, shared by all the
-forms of a computation,
+A zonotope is the image of a cube under an affine map. Ours also carry bounds on each coordinate, so
+a `Zonotope` encloses a vector v in two ways at once. For one vector t in [-1, 1]^m, shared by all
+the zonotopes of a computation,
 
     |v - centre - generators t| <= error    and    low <= v <= high.
 
 The first keeps track of cancellation from step to step, and the second is exact where a unit
-saturates. Each function takes forms for the arguments of one operation and returns a form for its
+saturates. Each function takes zonotopes for the arguments of one operation and returns one for its
 result, widened twice over:
 
 - for the network's float32 rounding, by `UNIT` for each rounding and `ACTIVATION` for each tanh or
@@ -45,7 +46,7 @@ class OutOfRange(ArithmeticError):
     """A computation left the range in which the bounds above hold."""
 
 
-class Form(NamedTuple):
+class Zonotope(NamedTuple):
     """Arrays of shape (..., n), with generators (..., n, m). `reach` bounds |generators t|."""
 
     centre: Array
@@ -62,13 +63,13 @@ class Form(NamedTuple):
 
     @property
     def size(self) -> Array:
-        """An upper bound on every number in the form."""
+        """An upper bound on every number in the zonotope."""
         return np.abs(self.centre) + self.reach + self.error
 
-    def parts(self, count: int) -> list["Form"]:
+    def parts(self, count: int) -> list["Zonotope"]:
         """The vector cut into equal parts."""
         pieces = [np.split(a, count, -2 if a is self.generators else -1) for a in self]
-        return [Form(*arrays) for arrays in zip(*pieces, strict=True)]
+        return [Zonotope(*arrays) for arrays in zip(*pieces, strict=True)]
 
 
 def enclose(
@@ -79,7 +80,7 @@ def enclose(
     high: Array,
     size: Array,
     reach: Array | None = None,
-) -> Form:
+) -> Zonotope:
     """Round outward, for operands of the given size, and trim the bounds by the generators."""
     if not (np.all(size < HUGE) and generators.shape[-1] <= MAX_TERMS):  # a NaN fails too
         raise OutOfRange
@@ -88,30 +89,30 @@ def enclose(
     error = error + pad
     low = np.maximum(low - pad, centre - reach - error)
     high = np.minimum(high + pad, centre + reach + error)
-    return Form(centre, generators, reach, error, low, high)
+    return Zonotope(centre, generators, reach, error, low, high)
 
 
-def box(low: Array, high: Array) -> Form:
+def box(low: Array, high: Array) -> Zonotope:
     """Every vector between two corners."""
     size = np.abs(low) + np.abs(high)
     return enclose((low + high) / 2, np.zeros((*low.shape, 0)), (high - low) / 2, low, high, size)
 
 
-def refresh(x: Form) -> Form:
+def refresh(x: Zonotope) -> Zonotope:
     """Give each coordinate's error a new entry of t, so that later steps can cancel it."""
     fresh = x.error[..., None] * np.eye(x.error.shape[-1])
     generators = np.concatenate([x.generators, fresh], -1)
-    return Form(x.centre, generators, x.reach + x.error, np.zeros_like(x.error), x.low, x.high)
+    return Zonotope(x.centre, generators, x.reach + x.error, np.zeros_like(x.error), x.low, x.high)
 
 
-def halve(x: Form, pivot: NDArray[np.int64]) -> Form:
+def halve(x: Zonotope, pivot: NDArray[np.int64]) -> Zonotope:
     """Cut each set (nodes, 1, n) at the middle of its coordinate p, giving (nodes, 2, n).
 
-    For any vector k, v = (v - k v_p) + k v_p. The first term is a form again, and small if k is a
-    good fit. In the second, v_p ranges over half an interval and gets a new entry of t.
+    For any vector k, v = (v - k v_p) + k v_p. The first term is a zonotope again, and small if k
+    is a good fit. In the second, v_p ranges over half an interval and gets a new entry of t.
     """
     own = np.arange(x.centre.shape[-1]) == pivot[:, None, None]
-    p = Form(*(a[np.arange(len(pivot)), :, pivot][:, :, None] for a in x))
+    p = Zonotope(*(a[np.arange(len(pivot)), :, pivot][:, :, None] for a in x))
     fit = (x.generators @ p.generators.mT)[..., 0] / ((p.generators**2).sum(-1) + p.error**2)
     k, radius = np.where(own, 1.0, fit), (p.high - p.low) / 4
     error = np.where(own, 0.0, x.error + np.abs(k) * p.error)
@@ -123,7 +124,7 @@ def halve(x: Form, pivot: NDArray[np.int64]) -> Form:
     return half._replace(generators=generators.repeat(2, 1), reach=half.reach.repeat(2, 1))
 
 
-def linear(weight: Array, bias: Array, x: Form, rounding: Array) -> Form:
+def linear(weight: Array, bias: Array, x: Zonotope, rounding: Array) -> Zonotope:
     """weight x + bias + d, for any d with |d| <= rounding."""
     if not np.all(np.abs(weight) < HUGE):
         raise OutOfRange
@@ -138,7 +139,7 @@ def linear(weight: Array, bias: Array, x: Form, rounding: Array) -> Form:
     )
 
 
-def affine(terms: Sequence[tuple[Array, Form]], roundings: int) -> Form:
+def affine(terms: Sequence[tuple[Array, Zonotope]], roundings: int) -> Zonotope:
     """The sum of each matrix, or diagonal, times its vector. No term meets more `roundings`."""
     if roundings > MAX_TERMS or not all(np.abs(weight).max() < HUGE for weight, _ in terms):
         raise OutOfRange
@@ -157,7 +158,7 @@ def affine(terms: Sequence[tuple[Array, Form]], roundings: int) -> Form:
     return enclose(centre, reduce(np.add, generators), *others)
 
 
-def clip(x: Form, pivot: NDArray[np.int64], at: Array) -> Form:
+def clip(x: Zonotope, pivot: NDArray[np.int64], at: Array) -> Zonotope:
     """Cut each set (nodes, 1, n) where its coordinate p passes `at`, giving (nodes, 2, n).
 
     Only the bounds on p change. A side that holds nothing keeps an edge of the set.
@@ -166,16 +167,16 @@ def clip(x: Form, pivot: NDArray[np.int64], at: Array) -> Form:
     edge = np.clip(at[:, None, None], x.low, x.high)
     low = np.concatenate([x.low, np.where(own, edge, x.low)], 1)
     high = np.concatenate([np.where(own, edge, x.high), x.high], 1)
-    return Form(*(array.repeat(2, 1) for array in x))._replace(low=low, high=high)
+    return Zonotope(*(array.repeat(2, 1) for array in x))._replace(low=low, high=high)
 
 
 def combine(
-    terms: Sequence[tuple[Array | float, Form]],
+    terms: Sequence[tuple[Array | float, Zonotope]],
     offset: Array | float,
     remainder: Array | float,
     extremes: Sequence[Array],
     rounding: Array | float,
-) -> Form:
+) -> Zonotope:
     """f + d with |d| <= rounding, given two facts about f.
 
     It is within `remainder` of offset + sum of slope x over the terms (slope, x), and it lies
@@ -192,20 +193,20 @@ def combine(
     )
 
 
-def shift(x: Form, constant: Array, rounding: Array) -> Form:
+def shift(x: Zonotope, constant: Array, rounding: Array) -> Zonotope:
     """x + constant + d, for any d with |d| <= rounding."""
     low, high = x.low + constant - rounding, x.high + constant + rounding
     size = x.size + np.abs(constant) + rounding
     return enclose(x.centre + constant, x.generators, x.error + rounding, low, high, size, x.reach)
 
 
-def add(x: Form, y: Form) -> Form:
+def add(x: Zonotope, y: Zonotope) -> Zonotope:
     """x + y."""
     rounding = UNIT * (x.magnitude + y.magnitude)
     return combine([(1.0, x), (1.0, y)], 0.0, 0.0, [x.low + y.low, x.high + y.high], rounding)
 
 
-def multiply(x: Form, y: Form) -> Form:
+def multiply(x: Zonotope, y: Zonotope) -> Zonotope:
     """x y = b x + a y - a b + (x - a)(y - b), about the midpoints a and b."""
     a, b = (x.low + x.high) / 2, (y.low + y.high) / 2
     remainder = (x.high - x.low) * (y.high - y.low) / 4
@@ -213,7 +214,7 @@ def multiply(x: Form, y: Form) -> Form:
     return combine([(b, x), (a, y)], -a * b, remainder, corners, UNIT * x.magnitude * y.magnitude)
 
 
-def mix(z: Form, x: Form, y: Form) -> Form:
+def mix(z: Zonotope, x: Zonotope, y: Zonotope) -> Zonotope:
     """z x + (1 - z) y for a gate z, evaluated as written or as y + z (x - y).
 
     It is `multiply` on z and x - y, plus y. Linear in each argument, it is extreme at corners.
@@ -225,7 +226,7 @@ def mix(z: Form, x: Form, y: Form) -> Form:
     return combine([(a, x), (1 - a, y), (b, z)], -a * b, remainder, corners, rounding)
 
 
-def tanh(x: Form, scale: float = 1.0) -> Form:
+def tanh(x: Zonotope, scale: float = 1.0) -> Zonotope:
     """1 - scale + scale tanh(scale x): tanh for scale 1, and the sigmoid for scale 1/2."""
     low, high = scale * x.low, scale * x.high
     ends = np.tanh(low), np.tanh(high)
@@ -250,7 +251,7 @@ def _excess(low: Array, high: Array, slope: Array) -> Array:
     return np.asarray(np.maximum(np.tanh(low) - slope * low, tangent))
 
 
-def relu(x: Form) -> Form:
+def relu(x: Zonotope) -> Zonotope:
     """max(x, 0). Less a line, it is extreme at an end or at the kink."""
     ends = [np.maximum(x.low, 0), np.maximum(x.high, 0)]
     slope = np.clip((ends[1] - ends[0]) / (x.high - x.low), 0, 1)
@@ -260,14 +261,14 @@ def relu(x: Form) -> Form:
     return combine([(slope, x)], (most + least) / 2, (most - least) / 2, ends, 0.0)
 
 
-def square(x: Form) -> Form:
+def square(x: Zonotope) -> Zonotope:
     """x x = 2 a x - a a + (x - a)^2, about the midpoint a."""
     a, most = (x.low + x.high) / 2, ((x.high - x.low) / 2) ** 2
     extremes = [np.clip(0, x.low, x.high) ** 2, x.magnitude**2]
     return combine([(2 * a, x)], most / 2 - a * a, most / 2, extremes, UNIT * extremes[1])
 
 
-def monotone(name: str, x: Form) -> Form:
+def monotone(name: str, x: Zonotope) -> Zonotope:
     """A monotone function f, which lies within max |f''| w^2 / 8 of its chord over a width w."""
     low, high = x.low, x.high
     near = np.abs(np.clip(0, low, high))

@@ -1,7 +1,9 @@
 """A proof that a network is right at every length, or up to a horizon, and its file.
 
-A certificate is a list of boxes of hidden states. Each has a tree of words, and each leaf of the
-tree names the box in which that word lands. `validation.py` says when such a list is a proof.
+A certificate is an inductive invariant: a set of hidden states that holds the start, that the
+network's steps lead back into, and from which every answer is right. It is given as a list of
+boxes. Each has a tree of words, and each leaf of the tree names the box in which that word lands.
+`validation.py` says when such a list is a proof.
 """
 
 import hashlib

@@ -1,10 +1,10 @@
-"""A graph's operations applied to sets of states, with the arithmetic of `arithmetic.py`."""
+"""A graph's operations applied to zonotopes of states, with the arithmetic of `arithmetic.py`."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lengen_core.certificates.checker import arithmetic as sets
-from lengen_core.certificates.checker.arithmetic import UNIT, Array, Form
+from lengen_core.certificates.checker.arithmetic import UNIT, Array, Zonotope
 from lengen_core.rnn.graphs.graph import Graph, Operation, Program, joined
 
 Flags = NDArray[np.bool_]
@@ -34,9 +34,9 @@ class Enclosure:
             if np.array_equal(kept, self.small):
                 break
             self.small = kept
-        self._known: dict[int, Form] = {}
+        self._known: dict[int, Zonotope] = {}
 
-    def step(self, state: Form) -> tuple[Form, Form]:
+    def step(self, state: Zonotope) -> tuple[Zonotope, Zonotope]:
         """From (nodes, 1, n), the next states and what the head reads: (nodes, symbols, ...)."""
         values = [state]
         for number, line in enumerate(self.graph.step.operations, 1):
@@ -52,11 +52,11 @@ class Enclosure:
         after, features = (_spread(values[i], *shape) for i in self.graph.step.results)
         return after, features
 
-    def empty(self) -> Form | None:
+    def empty(self) -> Zonotope | None:
         """What the head reads on the empty word, as (1, 1, features)."""
         return self.graph.empty and _spread(_constant(self.graph.empty), 1, 1, 1)
 
-    def difference(self, features: Form, first: int, others: NDArray[np.int64]) -> Form:
+    def difference(self, features: Zonotope, first: int, others: NDArray[np.int64]) -> Zonotope:
         """The logit of one class less that of each of some others."""
         sizes = np.abs(self.rows[first]) + np.abs(self.rows[others])
         size = features.magnitude @ sizes[:, :-1].T + sizes[:, -1]
@@ -65,14 +65,14 @@ class Enclosure:
         rows = self.rows[first] - self.rows[others]
         return sets.linear(rows[:, :-1], rows[:, -1], features, self.graph.roundings * UNIT * size)
 
-    def lead(self, features: Form, classes: NDArray[np.int64]) -> Array:
+    def lead(self, features: Zonotope, classes: NDArray[np.int64]) -> Array:
         """For each set (nodes, 1, features), a lower bound on its class's lead over all others.
 
         The graph's `margin` is taken off. A negative class leads by infinity.
         """
         return self._lead(features, classes) - self.graph.margin
 
-    def _lead(self, features: Form, classes: NDArray[np.int64]) -> Array:
+    def _lead(self, features: Zonotope, classes: NDArray[np.int64]) -> Array:
         lead, every = np.where(classes < 0, np.inf, -np.inf), np.arange(len(self.rows))
         if len(every) == 2:
             value = self.difference(features, 1, every[:1])
@@ -80,12 +80,12 @@ class Enclosure:
             return np.where(classes == 0, both[0], np.where(classes == 1, both[1], lead))
         for wanted in np.intersect1d(classes, every).tolist():
             chosen = classes == wanted
-            some = Form(*(array[chosen] for array in features))
+            some = Zonotope(*(array[chosen] for array in features))
             lead[chosen] = self.difference(some, wanted, every[every != wanted]).low.min((1, 2))
         return lead
 
 
-def _apply(line: Operation, x: list[Form]) -> Form:
+def _apply(line: Operation, x: list[Zonotope]) -> Zonotope:
     match line.kind:
         case "table":
             fixed = sets.box(*_hull(line.data[0]))
@@ -94,18 +94,18 @@ def _apply(line: Operation, x: list[Form]) -> Form:
             (index,), parts = line.data, [[*part] for part in zip(*x, strict=True)]
             generators = joined(parts.pop(1), -2)[..., index, :]
             centre, *others = (joined(part, -1)[..., index] for part in parts)
-            return Form(centre, generators, *others)
+            return Zonotope(centre, generators, *others)
         case "affine":
             return sets.affine(list(zip(line.data, x, strict=True)), line.roundings)
         case "sigmoid":
             return sets.tanh(x[0], 0.5)
         case "tanh" | "relu" | "multiply" | "mix" | "square":
-            exact: Form = getattr(sets, line.kind)(*x)
+            exact: Zonotope = getattr(sets, line.kind)(*x)
             return exact
     return sets.monotone(line.kind, *x)
 
 
-def _constant(program: Program) -> Form:
+def _constant(program: Program) -> Zonotope:
     """The result of a program that reads no state."""
     values = [sets.box(*np.zeros((2, 0)))]
     for line in program.operations:
@@ -138,10 +138,10 @@ def _small(program: Program, state: Flags) -> list[Flags]:
     return flags
 
 
-def _spread(x: Form, nodes: int, symbols: int, generators: int) -> Form:
+def _spread(x: Zonotope, nodes: int, symbols: int, generators: int) -> Zonotope:
     """The same with every array at its full shape."""
     shape = nodes, symbols, x.centre.shape[-1]
     full = [(*shape, generators) if array is x.generators else shape for array in x]
-    return Form(
+    return Zonotope(
         *(a if a.shape == s else np.broadcast_to(a, s) for a, s in zip(x, full, strict=True))
     )

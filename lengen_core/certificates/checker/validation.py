@@ -1,7 +1,8 @@
 """The checker: whether a certificate proves a claim about a network, on every word.
 
-From each box it follows every branch of the box's tree, enclosing the hidden state with
-`enclosure.py` and running the claim's automaton (`claims.py`) beside it. It demands that
+It checks that the boxes are an inductive invariant. From each box it follows every branch of the
+box's tree, enclosing the hidden state in a zonotope (`enclosure.py`) and running the claim's
+automaton (`claims.py`) beside it. It demands that
 
 1. box 0 holds the start state, in the automaton's start state, at age 0;
 2. every tree starts by reading a symbol, and every node that is not a leaf goes on with every
@@ -30,7 +31,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lengen_core.certificates.checker import arithmetic as sets
-from lengen_core.certificates.checker.arithmetic import Form
+from lengen_core.certificates.checker.arithmetic import Zonotope
 from lengen_core.certificates.checker.certificate import Certificate, Node
 from lengen_core.certificates.checker.claims import Claim, as_claim
 from lengen_core.certificates.checker.enclosure import Enclosure
@@ -52,7 +53,7 @@ class Invalid(Exception):
 class Nodes(NamedTuple):
     """Nodes of equal depth: an enclosure (nodes, 1, n), automaton state, length and tree each."""
 
-    hidden: Form
+    hidden: Zonotope
     state: Integers
     length: Integers
     trees: list[Any]
@@ -60,18 +61,18 @@ class Nodes(NamedTuple):
 
     def take(self, chosen: Integers) -> "Nodes":
         """Some of the nodes."""
-        hidden = Form(*(array[chosen] for array in self.hidden))
+        hidden = Zonotope(*(array[chosen] for array in self.hidden))
         trees = [self.trees[i] for i in chosen.tolist()]
         age = None if self.age is None else self.age[chosen]
         return Nodes(hidden, self.state[chosen], self.length[chosen], trees, age)
 
 
-def step(network: Network, state: Form) -> Form:
+def step(network: Network, state: Zonotope) -> Zonotope:
     """Enclose the next hidden state: (nodes, 1, n) gives (nodes, symbols, n)."""
     return _enclosure(network).step(state)[0]
 
 
-def logit(network: Network, state: Form) -> Form:
+def logit(network: Network, state: Zonotope) -> Zonotope:
     """Enclose the logit, or the second logit less the first."""
     h = state.parts(len(network.start) // network.hidden)[0]
     return _enclosure(network).difference(h, 1, np.array([0]))
@@ -136,7 +137,7 @@ def _validate(
         "box 0 does not hold the start state",
     )
 
-    def signed(nodes: Nodes, features: Form) -> Nodes:
+    def signed(nodes: Nodes, features: Zonotope) -> Nodes:
         early = nodes.length < certificate.min_length
         right = model.lead(features, wanted[nodes.state]) > 0
         _demand(np.all(right | early), "a logit may have the wrong sign")
@@ -203,9 +204,11 @@ def _validate(
             waiting.extend(_batches(list(alike), symbols, correlated))
 
 
-def flatten(x: Form) -> Form:
+def flatten(x: Zonotope) -> Zonotope:
     """(nodes, children, n) as (nodes children, 1, n)."""
-    return Form(*(array.reshape(len(array) * array.shape[1], 1, *array.shape[2:]) for array in x))
+    return Zonotope(
+        *(array.reshape(len(array) * array.shape[1], 1, *array.shape[2:]) for array in x)
+    )
 
 
 def _batches(parts: list[Nodes], symbols: int, correlated: bool) -> Iterator[Nodes]:
@@ -218,7 +221,7 @@ def _batches(parts: list[Nodes], symbols: int, correlated: bool) -> Iterator[Nod
     size = max(1, _BATCH // (rows * (rows + generators if correlated else 8) * symbols))
     for first in range(0, len(trees), size):
         cut = slice(first, first + size)
-        some = Form(*(array[cut] for array in hidden))
+        some = Zonotope(*(array[cut] for array in hidden))
         yield Nodes(some, state[cut], length[cut], trees[cut], age[cut])
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csgraph, csr_array
 
 from lengen_core.certificates.checker import arithmetic as sets
-from lengen_core.certificates.checker.arithmetic import Form
+from lengen_core.certificates.checker.arithmetic import Zonotope
 from lengen_core.certificates.checker.certificate import Box, Node
 from lengen_core.certificates.search.stepping import Stepper
 from lengen_core.certificates.search.system import Array, Budget, Integers
@@ -150,7 +150,7 @@ class GeneralProver:
             )
             if not (going := ~lands & ~failed[root]).any():
                 return
-            hidden = Form(*(array[going] for array in hidden))
+            hidden = Zonotope(*(array[going] for array in hidden))
             root, word, tag = root[going], word[going], tag[going]
 
     def _lands(self, tag: Integers, low: Array, high: Array) -> tuple[Any, Array]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lengen_core.certificates.checker import arithmetic as sets
-from lengen_core.certificates.checker.arithmetic import Form
+from lengen_core.certificates.checker.arithmetic import Zonotope
 from lengen_core.certificates.checker.certificate import Box, Node
 from lengen_core.certificates.checker.claims import Claim
 from lengen_core.certificates.checker.enclosure import Enclosure
@@ -50,21 +50,22 @@ class Stepper:
         self.budget.effort -= effort
 
     def read(
-        self, hidden: Form, tags: Integers, budget: Budget
-    ) -> tuple[Form, Integers, NDArray[np.bool_]]:
+        self, hidden: Zonotope, tags: Integers, budget: Budget
+    ) -> tuple[Zonotope, Integers, NDArray[np.bool_]]:
         """The sets and tags after each symbol, and which are surely classified rightly."""
         n, columns = hidden.generators.shape[-2:]
         size = max(1, _ENTRIES // (self._width * (n + columns) * self.symbols))
         parts = [
             self._read(
-                Form(*(array[first : first + size] for array in hidden)), tags[first : first + size]
+                Zonotope(*(array[first : first + size] for array in hidden)),
+                tags[first : first + size],
             )
             for first in range(0, len(tags), size)
         ]
         *arrays, after, right = (np.concatenate(column) for column in zip(*parts, strict=True))
-        return Form(*arrays), after, right
+        return Zonotope(*arrays), after, right
 
-    def _read(self, hidden: Form, tags: Integers) -> tuple[Any, ...]:
+    def _read(self, hidden: Zonotope, tags: Integers) -> tuple[Any, ...]:
         self.budget.check()
         n, columns = hidden.generators.shape[-2:]
         work = len(tags) * self.symbols * self._width * (n + columns + 60)
@@ -81,14 +82,14 @@ class Stepper:
             if len(tags) > 1:
                 halves = np.array_split(np.arange(len(tags)), 2)
                 parts = [
-                    self._read(Form(*(a[half] for a in hidden)), tags[half]) for half in halves
+                    self._read(Zonotope(*(a[half] for a in hidden)), tags[half]) for half in halves
                 ]
                 return tuple(map(np.concatenate, zip(*parts, strict=True)))
-            moved = Form(*(array.repeat(self.symbols, 0) for array in sets.refresh(hidden)))
+            moved = Zonotope(*(array.repeat(self.symbols, 0) for array in sets.refresh(hidden)))
             right = np.zeros(self.symbols, bool)
         return *moved, after, right
 
-    def corners(self, hidden: Form, tags: Integers) -> tuple[Array, Array]:
+    def corners(self, hidden: Zonotope, tags: Integers) -> tuple[Array, Array]:
         """Each set's bounds, with slack for sums taken in another order.
 
         Where nothing is ever asked again the checker looks no further, so one point stands for all.

@@ -6,7 +6,7 @@ import numpy as np
 
 from lengen_core.certificates import checker
 from lengen_core.certificates.checker import arithmetic
-from lengen_core.certificates.checker.arithmetic import Array, Form
+from lengen_core.certificates.checker.arithmetic import Array, Zonotope
 from lengen_core.certificates.checker.certificate import Node
 from lengen_core.certificates.search.system import Integers
 from lengen_core.languages.dfa import DFA
@@ -59,7 +59,7 @@ def widths(network: Network, prefix: str, word: str, radius: float) -> dict[str,
     for index in map(network.alphabet.index, word):
         boxed = arithmetic.box(boxed.low, boxed.high)
         boxed, zonotope = (
-            Form(*(a[:, index, None] for a in checker.step(network, arithmetic.refresh(form))))
+            Zonotope(*(a[:, index, None] for a in checker.step(network, arithmetic.refresh(form))))
             for form in (boxed, zonotope)
         )
         points = np.asarray(network.step(points, index), np.float64)
