@@ -198,7 +198,7 @@ claims:
     measure: networks.extraction_misleads
     chapter: puzzle
     settings: [Extraction]
-    note: The paper gives no denominator, so we ask only whether any fails.
+    note: The paper does not say how many of its networks have a perfect automaton.
   - id: puzzle-expanding
     source: bugaud2026
     where: Section 1
@@ -1117,7 +1117,8 @@ claims:
     with: {of: 'k?-two-phase k1?-two-phase k*-4k-two-phase k3-h32-two-phase pytorch-two-phase'}
     chapter: breakdowns
     settings: ['Tight dimensions, margin', Persistence, Sampler of the other recipes, Trails, Phase 2, Hidden size]
-    repeats: roomy-all
+    note: The paper's total is the hundred networks of its Table 1.
+    repeats: table1-two-phase-persistent
     counts: 0/100
   - id: roomy-all
     source: bugaud2026
@@ -1128,8 +1129,7 @@ claims:
     with: {of: 'k[0-9]* pytorch-*'}
     chapter: breakdowns
     settings: ['Tight dimensions, margin', Persistence, Sampler of the other recipes, Trails, Phase 2, Hidden size]
-    note: The paper gives no denominator, and its own Table 1 has one, among the baselines. Ours are not zero, and the pool hides that they are far more frequent among baselines than under the recipe; the chapter splits it.
-    counts: 0%
+    note: The paper does not say among how many networks, and its own Table 1 has a false positive among the baselines. Ours are far more frequent among baselines than under the recipe; the chapter splits them.
   - id: capacity-time
     source: bugaud2026
     where: Section 4

@@ -1,4 +1,5 @@
 import math
+import re
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -20,6 +21,7 @@ from lengen_core.errors import InputError
 from lengen_core.runs.store import NotRun, Store
 
 ROOT = Path(__file__).parents[2]
+PAPER = ROOT.parent / "shared" / "papers" / "bugaud-paper.txt"
 
 
 @pytest.mark.parametrize(
@@ -33,7 +35,7 @@ ROOT = Path(__file__).parents[2]
         ("~80%", Count(870, 1000), "inconclusive"),  # a bare percentage stands for 20 seeds
         ("80%", Count(6, 20), "differs"),
         ("0%", Count(1, 20), "inconclusive"),
-        ("0%", Count(4, 1297), "agrees"),
+        ("0/100", Count(4, 1297), "agrees"),
         ("0%", Count(6, 20), "differs"),
         (">= 99/100", Count(20, 20), "agrees"),
         (">= 99/100", Count(93, 100), "differs"),  # p = 0.032 on one side, 0.065 on two
@@ -123,6 +125,39 @@ def test_a_figure_that_turns_on_our_definition_is_not_comparable(monkeypatch, su
     found = row(monkeypatch, "paper", Count(successes, 100), undefined="success")
     assert found.verdict == "not comparable"
     assert found.reason.endswith("agrees" if successes else "differs")
+
+
+@pytest.mark.parametrize(
+    ("value", "counts", "finding", "verdict"),
+    [
+        ("0 FP", "", Count(52, 2189), "not comparable"),
+        ("0 FP", "0%", Count(52, 2189), "not comparable"),  # a share would stand for 20 seeds
+        ("1 FP", "0/100", Count(0, 100), "not comparable"),  # the total of another count
+        ("7 such networks", "", Statement(True, "some"), "not comparable"),
+        ("0 FP", "0/100", Count(0, 100), "agrees"),
+        ("27 to 82", "", Statement(True, "in range"), "agrees"),
+    ],
+)
+def test_a_count_with_no_total_is_not_comparable(monkeypatch, value, counts, finding, verdict):
+    assert row(monkeypatch, "paper", finding, value=value, counts=counts).verdict == verdict
+
+
+def test_these_are_the_papers_counts_with_no_total():
+    claims = read_claims(ROOT / "book" / "claims.yml")
+    lacking = [claim.id for claim in claims if claim.lacks_total]
+    assert lacking == ["puzzle-extraction", "basins-exist", "roomy-all"]
+
+
+@pytest.mark.skipif(not PAPER.exists(), reason="needs the paper's text")
+def test_every_total_in_the_ledger_is_printed_in_the_paper():
+    text = PAPER.read_text(encoding="utf-8")
+    in_words = re.findall(r"of (\d+) \w+ models, [^;]*? (?:in|breaks) (\d+)", text)
+    printed = {*re.findall(r"\d+/\d+", text), *(f"{count}/{total}" for total, count in in_words)}
+    for claim in read_claims(ROOT / "book" / "claims.yml"):
+        assert set(re.findall(r"\d+/\d+", claim.value)) <= printed, claim.id
+        if claim.counts:  # false positives are out of those certified: the 75 of 75/100
+            total = claim.counts.partition("/")[2]
+            assert any(total in fraction.split("/") for fraction in printed), claim.id
 
 
 def test_the_interval_of_a_difference_is_newcombes():

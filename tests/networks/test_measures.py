@@ -100,7 +100,11 @@ CASES = [
     ),
     ("table1-baseline-margin-false", *(held_out(persistence=some(s)) for s in (1, 0.5)), "differs"),
     ("figure1-baseline", *(held_out(margin=m + SPREAD) for m in (4.7, -4.7)), "differs"),
-    ("roomy-all", *([networks("k3-x", persistence=some(s))] for s in (1, 0.5)), "differs"),
+    (
+        "roomy-two-phase",
+        *([networks("k3-two-phase", persistence=some(s))] for s in (1, 0.5)),
+        "differs",
+    ),
     (
         "puzzle-bimodal",
         *([networks("k3-baseline", persistence=some(0.8, no=n))] for n in (0, 0.5)),
@@ -170,7 +174,8 @@ def judged(claim, data):
     rows, tables = ([networks("none", 1)], data) if isinstance(data, dict) else (data, {})
     rows = with_criteria(pd.concat(rows, ignore_index=True))
     store = Selection(Path("unused"), "paper", rows, {}, tables=tables)
-    return evaluate(CLAIMS[claim].model_copy(update={"undefined": ""}), store)
+    comparable = {"undefined": ""} | ({"value": "some"} if CLAIMS[claim].lacks_total else {})
+    return evaluate(CLAIMS[claim].model_copy(update=comparable), store)
 
 
 @pytest.mark.parametrize(("claim", "alike", "unlike", "verdict"), CASES, ids=[c[0] for c in CASES])

@@ -210,7 +210,7 @@ def false_positives(rows: pd.DataFrame) -> Figure:
     ratio, table = (rows["hidden"] / (rows["states"] - 1)).round(1), []
     small = {round(11 / 6, 1): 1 - reported("small-persistent") / reported("small-certified")}
     for value, group in rows.groupby(ratio):
-        theirs = reported("roomy-all") if value >= 4 else small.get(value, math.nan)
+        theirs = reported("roomy-two-phase") if value >= 4 else small.get(value, math.nan)
         first = {"measure": "not persistent", **_share(~group["persistent"]), "paper_share": theirs}
         second = {"measure": "wrong on some word", **_share(group["refuted"])}
         table += [{"units_per_k": value} | row for row in (first, second)]

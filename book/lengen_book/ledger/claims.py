@@ -9,6 +9,7 @@ import fnmatch
 import html
 import importlib
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -31,6 +32,8 @@ from lengen_core.runs.store import NotRun, Store
 
 SOURCES = {"chen2025": "Chen, Ma and Li", "bugaud2026": "Bugaud"}
 _SAMPLED_AREAS = ("networks.", "proofs.")
+_BARE_COUNT = re.compile(r"(\d+) (?!to )[A-Za-z].*")
+"""As in "1 FP" or "7 such networks", and not the range "2 to 4"."""
 
 
 class Claim(BaseModel):
@@ -53,7 +56,7 @@ class Claim(BaseModel):
     sampled: bool = False
     """Marks a statement in words that rests on random runs; those on networks always do."""
     counts: str = ""
-    """The value as a count, where the source prints it otherwise, as in "1 FP"."""
+    """A bare count such as "1 FP" over its total, as "1/75", if the source gives that total."""
     size: int = Field(UNSTATED, gt=3)
     """The size of the source's sample, where the value is not a count."""
     undefined: str = ""
@@ -63,8 +66,16 @@ class Claim(BaseModel):
     also: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """Other settings that were tried, each with the keywords of `with` that it replaces."""
 
+    @property
+    def lacks_total(self) -> bool:
+        """Whether the value is a count out of an unknown number. None is ever assumed."""
+        bare = _BARE_COUNT.fullmatch(self.value)
+        return bare is not None and not re.fullmatch(rf"{bare[1]}/\d+", self.counts)
+
     def judge(self, finding: Finding) -> tuple[Verdict, str]:
         """What the test says of a finding, whether or not the source defines the measure."""
+        if self.lacks_total:
+            return "not comparable", "the source gives a count with no total"
         try:
             return judge(self.counts or self.value, finding, self.size)
         except InputError as error:
@@ -156,7 +167,7 @@ def evaluate(claim: Claim, store: Store) -> Row:
         return Row(claim, finding, "not run", "a changed run is not judged")
     if withheld and store.scale != "paper":
         return Row(claim, finding, "not run", "judged at paper scale only")
-    if claim.undefined:
+    if claim.undefined and not claim.lacks_total:
         reason = f"the source does not define {claim.undefined}; by our definition: {verdict}"
         return Row(claim, finding, "not comparable", reason)
     return Row(claim, finding, verdict, reason)

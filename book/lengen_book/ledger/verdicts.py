@@ -5,7 +5,8 @@ when a test of the two samples rejects at 5%: Fisher's exact test for counts, an
 correlations (after Fisher's transformation) and other numbers. It *agrees* when it does not differ
 and the 90% interval of the difference lies within `CLOSE`: 15 points of a share, 0.15 of a
 correlation, and 15% of another number. Otherwise it is *inconclusive*. A bound such as ">= 99/100"
-is tested on one side, and a range at its nearer end.
+is tested on one side, and a range at its nearer end. A count with no total is not a share, and
+`Claim.judge` never brings it here.
 """
 
 import math

@@ -91,6 +91,7 @@ class Multiverse:
             claim
             for claim in self.claims.values()
             if claim.measure == "networks.count"
+            and not claim.lacks_total
             and claim.keywords.get("among", "").strip("~") in ("", "held_out")
         )
         plan = self._train(family.table, chosen, seeds, protocol.FITTING_SEED)
