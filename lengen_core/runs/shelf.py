@@ -11,14 +11,13 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock
 from safetensors import SafetensorError
 
 from lengen_core.errors import InputError, warn
 from lengen_core.files import write_atomic
 from lengen_core.rnn.network import Network
 from lengen_core.runs.setting import Setting
-from lengen_core.runs.store import Store, provenance, read_record, write_record
+from lengen_core.runs.store import Store, locked, provenance, read_record, write_record
 
 STAGES = ("training", "measures", "verdicts", "ways")
 _TEXT_COLUMNS = dict.fromkeys(("counterexample", "reason"), str)
@@ -79,8 +78,7 @@ class Shelf:
         """Merge rows, by seed, into a stage. Safe beside other writers."""
         if not rows:
             return
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.store.root / ".lock"):
+        with locked(self.store.root / ".lock"):
             merged = self.read(stage).to_dict("index") | dict(rows)
             if stage == "training":
                 seconds = float(sum(row["seconds"] for row in merged.values()))

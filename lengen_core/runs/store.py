@@ -5,8 +5,11 @@ whose provenance is in `tables/NAME.json`. `lengen_core.runs` adds trained netwo
 """
 
 import json
+import logging
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib import metadata
@@ -14,12 +17,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
+from filelock import FileLock, Timeout
 
 from lengen_core.errors import InputError
 from lengen_core.files import write_atomic
 
 FORMAT = 1
 Scale = Literal["tiny", "quick", "paper"]
+_SECONDS_IN_SILENCE = 2
 
 
 class NotRun(InputError):
@@ -86,6 +91,28 @@ class Store:
         write_record(
             path.with_suffix(".json"), record | ({} if about is None else {"about": about})
         )
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold the lock at `path`, and name it if that means waiting.
+
+    Where the file system has `flock`, a lock goes with its process, however that ends. Elsewhere
+    it is the file itself, which a killed run leaves behind, and no other host can tell it is stale.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path)
+    try:
+        lock.acquire(_SECONDS_IN_SILENCE)
+    except Timeout:
+        logging.getLogger(__name__).warning(
+            "waiting for another run, which holds %s; if none is running, delete that file", path
+        )
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def write_record(path: Path, record: dict[str, Any]) -> None:

@@ -8,19 +8,16 @@ it got. `table.csv` is made from the finished runs and can always be made again.
 import csv
 import io
 import json
-import logging
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from lengen_core.errors import InputError
 from lengen_core.files import require_writable, write_atomic
 from lengen_core.languages.text import as_text_cell
-from lengen_core.runs.store import FORMAT, Damaged, read_record, write_record
+from lengen_core.runs.store import FORMAT, Damaged, locked, read_record, write_record
 from lengen_core.sweep.execution import Executed
 from lengen_core.sweep.grid import OUT, Grid, Parameters
 from lengen_core.sweep.reporting import Row
@@ -49,20 +46,11 @@ class Folder:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Keep other sweeps waiting. The lock goes with its process, however that ends."""
-        self.root.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.root / ".sweep.lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            logging.getLogger(__name__).warning("%s: waiting for another sweep", self.root)
-            lock.acquire()
-        try:
+        """Keep other sweeps waiting."""
+        with locked(self.root / ".sweep.lock"):
             if not (self.root / "sweep.json").exists():
                 write_record(self.root / "sweep.json", {})
             yield
-        finally:
-            lock.release()
 
     def rows(self, name: str) -> list[Row] | None:
         """A finished run's rows; None if it is missing or damaged, and so must be run."""

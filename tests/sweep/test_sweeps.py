@@ -119,7 +119,7 @@ def test_a_second_sweep_on_one_folder_waits_and_repeats_nothing(lab):
     first = lab.start("--json")
     lab.until(lab.started)
     second = lab.start("--json")
-    assert "waiting for another sweep" in second.stderr.readline()
+    assert ".sweep.lock; if none is running" in second.stderr.readline()
     Path("hold-1").unlink()
     answers = [json.loads(driver.communicate(timeout=300)[0]) for driver in (first, second)]
     assert [(a["done"], a["skipped"]) for a in answers] == [(1, 0), (0, 1)]

@@ -15,7 +15,6 @@ from itertools import islice
 from pathlib import Path
 
 import pandas as pd
-from filelock import FileLock
 
 from lengen_book.experiments.benchmarks import tables as benchmark_tables
 from lengen_book.experiments.crasp import tables as crasp_tables
@@ -28,7 +27,7 @@ from lengen_core.errors import InputError
 from lengen_core.files import require_writable, write_atomic
 from lengen_core.runs.pool import Failure, run_jobs
 from lengen_core.runs.progress import Meter
-from lengen_core.runs.store import NotRun, Scale, Store
+from lengen_core.runs.store import NotRun, Scale, Store, locked
 
 TABLES = (
     crasp_tables.TABLES
@@ -95,7 +94,7 @@ class Cache:
                 raise InputError(f"table {name} is not stored at these sizes; run make reproduce")
             require_writable(self.out, folder=True)
             out = Store.create(self.out)
-            with FileLock(out.root / f".{name}.lock"):  # another chapter may be computing it
+            with locked(out.root / f".{name}.lock"):  # another chapter may be computing it
                 if not (found := self._find(name, keys)):
                     found = out, name if replicates(out) else f"{name}-{digest(keys)}"
                     wanted = list(zip(keys, cases, strict=True))
