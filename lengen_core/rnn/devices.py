@@ -8,6 +8,8 @@ from lengen_core.errors import InputError
 
 KERNEL = "cpu"
 REFERENCE = "reference"
+MAX_BYTES = 8 << 30
+"""The most memory that training one seed may need on the CPU."""
 
 
 def _gpus() -> int:
@@ -38,3 +40,13 @@ def resolve_device(device: str, seeds: int = 1, compiled: bool = True) -> str:
             )
         return device
     raise InputError(f"unknown device {device!r}; choose auto, cpu, reference, cuda or cuda:N")
+
+
+def memory_limit(device: str) -> int:
+    """The bytes that training may take: on a GPU, those that are free now."""
+    if device in (KERNEL, REFERENCE):
+        return MAX_BYTES
+    import torch
+
+    torch.cuda.empty_cache()  # or what an earlier group of seeds used would count as taken
+    return torch.cuda.mem_get_info(device)[0]

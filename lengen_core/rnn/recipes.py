@@ -87,7 +87,7 @@ class Recipe:
     version: int = 1
     """Raised whenever the code gives these settings a new meaning, so no stale run is reused."""
     initial: str = field(default="uniform", kw_only=True)
-    """How weights start: see `Shape.start`."""
+    """How weights start: see `Shape.initial`."""
 
     def __post_init__(self) -> None:
         if self.sampler not in SAMPLERS:

@@ -92,7 +92,7 @@ class Trainer:
         self.schedule = torch.as_tensor(recipe.schedule(recipe.losses), device=device)
         self.seeds = torch.tensor(seeds, device=device)
         self.epoch = torch.zeros(1, dtype=torch.long, device=device)
-        initial = np.stack([shape.start(seed, recipe.initial) for seed in seeds])
+        initial = np.stack([shape.initial(seed, recipe.initial) for seed in seeds])
         self.parameters = torch.tensor(initial, device=device, requires_grad=True)
         self.mean, self.power = torch.zeros(2, *initial.shape, device=device)
 
@@ -159,12 +159,16 @@ class Trainer:
     def run(self, advance: Callable[[int], object] = lambda epochs: None) -> Tensor:
         """The parameters after every phase; `advance` is told of the seed-epochs done."""
         for phase in self.recipe.phases:
-            graphed = self.device.type == "cuda" and self.replayable and phase.epochs > _WARM_UP
-            replay = self._capture(phase, advance) if graphed else None
-            for _ in range(phase.epochs - _WARM_UP * graphed):
-                replay() if replay else self.step(phase)
-                advance(len(self.seeds))
+            self._run_phase(phase, advance)
         return self.parameters.detach()
+
+    def _run_phase(self, phase: Phase, advance: Callable[[int], object]) -> None:
+        """A graph holds an epoch's memory, so it ends with this call, before the next is made."""
+        graphed = self.device.type == "cuda" and self.replayable and phase.epochs > _WARM_UP
+        replay = self._capture(phase, advance) if graphed else None
+        for _ in range(phase.epochs - _WARM_UP * graphed):
+            replay() if replay else self.step(phase)
+            advance(len(self.seeds))
 
     def _capture(self, phase: Phase, advance: Callable[[int], object]) -> Callable[[], None]:
         """Run the warm-up epochs on a side stream, then record one more without running it."""

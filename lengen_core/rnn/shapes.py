@@ -1,6 +1,7 @@
 """A trainable network as one flat vector of parameters."""
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +12,37 @@ from lengen_core.errors import InputError
 from lengen_core.rnn.network import GATES, Cell, Network
 
 MAX_HIDDEN = 1024
+Flat = NDArray[np.float32]
+
+
+class Parameters(ABC):
+    """What a flat vector of parameters holds."""
+
+    @property
+    @abstractmethod
+    def parts(self) -> dict[str, tuple[int, ...]]:
+        """The shape of each array, in the order in which the flat vector holds them."""
+
+    @abstractmethod
+    def network(self, flat: Flat) -> Network:
+        """The network that a flat vector describes."""
+
+    @property
+    def size(self) -> int:
+        """The number of parameters."""
+        return sum(map(math.prod, self.parts.values()))
+
+    def split(self, flat: Any) -> dict[str, Any]:
+        """Views of an array or tensor of shape (..., size), by name."""
+        views, at = {}, 0
+        for name, part in self.parts.items():
+            views[name] = flat[..., at : at + math.prod(part)].reshape(*flat.shape[:-1], *part)
+            at += math.prod(part)
+        return views
 
 
 @dataclass(frozen=True)
-class Shape:
+class Shape(Parameters):
     """A cell of `hidden` units fed one-hot symbols, with one logit and a zero start state."""
 
     cell: Cell
@@ -40,36 +68,20 @@ class Shape:
             "head_bias": (1,),
         }
 
-    @property
-    def size(self) -> int:
-        """The number of parameters."""
-        return sum(map(math.prod, self.parts.values()))
+    def initial(self, seed: int, kind: str = "uniform") -> Flat:
+        """The first weights. `uniform` is PyTorch's default, all within 1/sqrt(H) of zero.
 
-    def split(self, flat: Any) -> dict[str, Any]:
-        """Views of an array or tensor of shape (..., size), by name."""
-        views, at = {}, 0
-        for name, part in self.parts.items():
-            views[name] = flat[..., at : at + math.prod(part)].reshape(*flat.shape[:-1], *part)
-            at += math.prod(part)
-        return views
-
-    def initial(self, seed: int) -> NDArray[np.float32]:
-        """PyTorch's default: every parameter uniform within 1/sqrt(H) of zero."""
-        bound = self.hidden**-0.5
-        return np.random.default_rng(seed).uniform(-bound, bound, self.size).astype(np.float32)
-
-    def start(self, seed: int, kind: str) -> NDArray[np.float32]:
-        """The first weights: `uniform` is `initial`, and `normal` has zero biases and weights whose
-        variance is one over the number of their inputs.
+        `normal` has zero biases, and weights whose variance is one over the number of their inputs.
         """
         if kind == "uniform":
-            return self.initial(seed)
+            bound = self.hidden**-0.5
+            return np.random.default_rng(seed).uniform(-bound, bound, self.size).astype(np.float32)
         flat = np.random.default_rng(seed).standard_normal(self.size).astype(np.float32)
         for part in self.split(flat).values():
             part *= part.shape[1] ** -0.5 if part.ndim == 2 else 0
         return flat
 
-    def network(self, flat: NDArray[np.float32]) -> Network:
+    def network(self, flat: Flat) -> Network:
         """The network that a flat vector describes."""
         inputs = np.eye(len(self.alphabet), dtype=np.float32)
         start = np.zeros(self.hidden * (2 if self.cell == "lstm" else 1), dtype=np.float32)

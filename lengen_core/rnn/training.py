@@ -5,22 +5,22 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
 from joblib import cpu_count
-from numpy.typing import NDArray
 
 from lengen_core.errors import InputError
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import Automaton, Classes, Specification
 from lengen_core.rnn import kernel
 from lengen_core.rnn.cookbook import get_recipe
-from lengen_core.rnn.devices import KERNEL, REFERENCE, resolve_device
+from lengen_core.rnn.devices import KERNEL, REFERENCE, memory_limit, resolve_device
 from lengen_core.rnn.network import GATES, Cell, Network
 from lengen_core.rnn.recipes import LOSSES, MAX_LENGTH, TRACKING_LOSSES, Recipe, Restarting
-from lengen_core.rnn.shapes import Shape
+from lengen_core.rnn.shapes import Flat, Parameters, Shape
 from lengen_core.rnn.tracking import training as tracking
 from lengen_core.rnn.tracking.problem import Problem
 
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from lengen_core.rnn.tasks import Task
 
 MAX_SEED, MAX_SYMBOLS = 2**32 - 1, 256
-MAX_BYTES = 8 << 30
-"""The most memory that training one seed may need."""
+_GROUP_BYTES = 2**28
+"""For seeds that PyTorch trains together on the CPU. A GPU gives half of its free memory."""
 Progress = Callable[[int], object]
 """Told how many more epochs are done, summed over seeds."""
 
@@ -136,10 +136,10 @@ def check_memory(
     elif isinstance(task, DFA):
         modes = {"mixed": 4 * len(task.alphabet) + 34}.get(recipe.sampler, 2)
         needed += 8 * modes * length * task.states * len(task.alphabet)
-    if needed > MAX_BYTES and not device.startswith("cuda"):
+    if needed > (limit := memory_limit(device)):
         raise InputError(
-            f"one seed would need about {needed >> 30:,} GB, and the limit is {MAX_BYTES >> 30}; "
-            + advice
+            f"one seed would need about {needed / 2**30:,.1f} GB, and the device {device} has "
+            f"room for {limit / 2**30:.1f}; {advice}"
         )
 
 
@@ -175,59 +175,34 @@ def train(
     check_memory(task, shape, recipe, train_length, device)
     if recipe.tracks:
         assert isinstance(task, Automaton)
-        return _tracked(Problem(task, cell, hidden), recipe, chosen, device, jobs, progress)
+        problem = Problem(task, cell, hidden)
+        if device == KERNEL:
+            one = partial(tracking.on_kernel, problem, recipe)
+            return _in_threads(one, problem, chosen, jobs, progress)
+        group = partial(tracking.in_pytorch, problem, recipe, progress)
+        return _in_groups(group, problem, problem.bytes_needed(compiled=False), chosen, device)
     assert not isinstance(task, Classes | Specification)
     if device == KERNEL:
         assert isinstance(task, DFA)
-        trainer = kernel.Trainer(task, shape, recipe, train_length)
-        return _on_words(trainer, recipe.epochs, chosen, jobs, progress)
-    return _in_groups(task, shape, recipe, train_length, chosen, device, losses, progress)
+        one = kernel.Trainer(task, shape, recipe, train_length).train
+        return _in_threads(one, shape, chosen, jobs, progress)
+
+    def on_words(seeds: Sequence[int], place: str) -> Iterable[tuple[int, Flat]]:
+        from lengen_core.rnn import reference
+
+        trainer = reference.Trainer(task, shape, recipe, train_length, seeds, place, losses)
+        return zip(seeds, trainer.run(progress).cpu().numpy(), strict=True)
+
+    return _in_groups(on_words, shape, memory_per_seed(shape, recipe, train_length), chosen, device)
 
 
-def _outcome(
-    shape: Shape | Problem, seed: int, flat: NDArray[np.float32], seconds: float
-) -> Trained:
+def _outcome(shape: Parameters, seed: int, flat: Flat, seconds: float) -> Trained:
     return Trained(seed, shape.network(flat) if np.isfinite(flat).all() else None, seconds)
 
 
-def _tracked(
-    problem: Problem,
-    recipe: Recipe,
-    seeds: Sequence[int],
-    device: str,
-    jobs: int | None,
-    progress: Progress,
-) -> Iterator[Trained]:
-    def one(seed: int, advance: Progress) -> Trained:
-        return _outcome(problem, seed, *tracking.on_kernel(problem, recipe, seed, advance))
-
-    if device == KERNEL:
-        return _in_threads(one, seeds, jobs, progress)
-    place = "cpu" if device == REFERENCE else device
-    ended = tracking.in_pytorch(problem, recipe, seeds, place, progress)
-    return (_outcome(problem, *outcome) for outcome in ended)
-
-
-def _on_words(
-    trainer: kernel.Trainer, epochs: int, seeds: Sequence[int], jobs: int | None, progress: Progress
-) -> Iterator[Trained]:
-    """Train on the kernel, in stretches short enough for Ctrl-C to be felt."""
-    stretch = max(1, min(1000, 10**6 // trainer.shape.size))
-
-    def one(seed: int, advance: Progress) -> Trained:
-        state, begun = trainer.start(seed), time.thread_time()
-        for first in range(0, epochs, stretch):
-            if np.isfinite(state[0]).all():
-                trainer.run(state, seed, first, first + stretch)
-            advance(min(stretch, epochs - first))
-        return _outcome(trainer.shape, seed, state[0], time.thread_time() - begun)
-
-    trainer.run(trainer.start(0), 0, 0, 0)  # compile here, so that no seed is charged for it
-    yield from _in_threads(one, seeds, jobs, progress)
-
-
 def _in_threads(
-    one: Callable[[int, Progress], Trained],
+    one: Callable[[int, Progress], tuple[Flat, float]],
+    shape: Parameters,
     seeds: Sequence[int],
     jobs: int | None,
     progress: Progress,
@@ -240,13 +215,16 @@ def _in_threads(
             raise CancelledError
         progress(epochs)
 
+    def train_seed(seed: int) -> Trained:
+        return _outcome(shape, seed, *one(seed, advance))
+
     waiting = iter(seeds)
     running: set[Future[Trained]] = set()
     with ThreadPoolExecutor(jobs) as pool:
         try:
             while True:
                 room = 2 * jobs - len(running)
-                running |= {pool.submit(one, seed, advance) for seed in islice(waiting, room)}
+                running |= {pool.submit(train_seed, seed) for seed in islice(waiting, room)}
                 if not running:
                     return
                 done, running = wait(running, return_when=FIRST_COMPLETED)
@@ -256,27 +234,23 @@ def _in_threads(
 
 
 def _in_groups(
-    task: "DFA | Task",
-    shape: Shape,
-    recipe: Recipe,
-    length: int,
+    together: Callable[[Sequence[int], str], Iterable[tuple[int, Flat]]],
+    shape: Parameters,
+    bytes_each: int,
     seeds: Sequence[int],
     device: str,
-    losses: "Mapping[str, Loss] | None",
-    progress: Progress,
 ) -> Iterator[Trained]:
-    """Train as many seeds at once as fit in a fixed share of memory."""
-    import torch
+    """Train in PyTorch as many seeds at once as fit in memory. They share their time equally."""
+    import torch  # noqa: F401  # here, so that no seed is charged for it
 
-    from lengen_core.rnn import reference
-
-    room = 2**28 if device == REFERENCE else torch.cuda.mem_get_info(device)[0] // 2
-    size = max(1, room // memory_per_seed(shape, recipe, length))
-    clock = time.process_time if device == REFERENCE else time.perf_counter
+    if device == REFERENCE:
+        place, clock, room = "cpu", time.process_time, _GROUP_BYTES
+    else:
+        place, clock, room = device, time.perf_counter, memory_limit(device) // 2
+    size = max(1, room // bytes_each)
     for first in range(0, len(seeds), size):
         group, begun = seeds[first : first + size], clock()
-        place = "cpu" if device == REFERENCE else device
-        trainer = reference.Trainer(task, shape, recipe, length, group, place, losses)
-        rows = trainer.run(progress).cpu().numpy()
-        seconds = (clock() - begun) / len(group)
-        yield from (_outcome(shape, s, row, seconds) for s, row in zip(group, rows, strict=True))
+        yield from [  # a list, so that the clock does not count the caller's work
+            _outcome(shape, seed, flat, (clock() - begun) / len(group))
+            for seed, flat in together(group, place)
+        ]

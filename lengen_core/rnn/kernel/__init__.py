@@ -1,5 +1,7 @@
 """The compiled CPU back end. `lengen_core.rnn.reference` says the same in plain PyTorch."""
 
+import time
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -52,13 +54,28 @@ class Trainer:
     def start(self, seed: int) -> Memory:
         """A seed's state, in rows: parameters, Adam's two moments, and the latest gradient."""
         state = np.zeros((4, self.shape.size), dtype=np.float32)
-        state[0] = self.shape.start(seed, self.initial)
+        state[0] = self.shape.initial(seed, self.initial)
         return state
 
     def run(self, state: Memory, seed: int, first: int, stop: int) -> None:
         """Take `state` through the epochs from `first` up to `stop`."""
         stop = min(stop, len(self.job.schedule))
         run_epochs(state, allocate(self.layout), self.layout, self.job, seed, first, stop)
+
+    def train(self, seed: int, progress: Callable[[int], object]) -> tuple[Memory, float]:
+        """A seed's parameters, and its processor time without any compilation.
+
+        It runs in stretches short enough for Ctrl-C to be felt.
+        """
+        state, epochs = self.start(seed), len(self.job.schedule)
+        stretch = max(1, min(1000, 10**6 // self.shape.size))
+        self.run(state, seed, 0, 0)
+        begun = time.thread_time()
+        for first in range(0, epochs, stretch):
+            if np.isfinite(state[0]).all():
+                self.run(state, seed, first, first + stretch)
+            progress(min(stretch, epochs - first))
+        return state[0], time.thread_time() - begun
 
 
 class Stream:

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from lengen_core.rnn.shapes import Flat
 from lengen_core.rnn.tracking.fused import CHUNK, Layout, run_epochs
-from lengen_core.rnn.tracking.problem import Flat, Problem
+from lengen_core.rnn.tracking.problem import Problem
 from lengen_core.simd.vectors import LANES
 
 _ABSENT = -1e9

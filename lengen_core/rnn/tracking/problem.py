@@ -1,15 +1,11 @@
 """An automaton as a list of transitions, and the parameters that are trained on it."""
 
-import math
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
 from lengen_core.languages.specification import Automaton, Classes
 from lengen_core.rnn.network import GATES, Cell, Network
+from lengen_core.rnn.shapes import Flat, Parameters
 
-Flat = NDArray[np.float32]
 ADAM = (0.9, 0.99, 1e-10)
 """The decay rates and epsilon. Gradients shrink quickly, so the second moment is short-lived."""
 _SPREADS = {"drive": 1.7, "centre": 1.4}
@@ -20,7 +16,7 @@ _GATE_SIGNS = {"elman": {}, "gru": {0: 1, 1: -1}, "lstm": {0: 1, 1: -1, 3: 1}}
 keeps, it never corrects, and training seldom finds its way out of that."""
 
 
-class Problem:
+class Problem(Parameters):
     """The minimal automaton of a task, for a cell of `hidden` units.
 
     Symbols that act alike in every state are of one *kind*, and share their input weights. The zero
@@ -57,24 +53,11 @@ class Problem:
             "radius": box,
         }
 
-    @property
-    def size(self) -> int:
-        """The number of parameters."""
-        return sum(map(math.prod, self.parts.values()))
-
     def bytes_needed(self, compiled: bool) -> int:
         """About how much memory one seed takes. PyTorch holds every transition's graph at once."""
         box, logits = self.blocks * self.hidden, self.states + self.classes
         each = 100 * box + 32 * self.classes if compiled else 250 * box + 40 * logits
         return int(64 * self.size + len(self.targets) * each + 2048 * logits)
-
-    def split(self, flat: Any) -> dict[str, Any]:
-        """Views of an array or tensor of shape (..., size), by name."""
-        views, at = {}, 0
-        for name, part in self.parts.items():
-            views[name] = flat[..., at : at + math.prod(part)].reshape(*flat.shape[:-1], *part)
-            at += math.prod(part)
-        return views
 
     def initial(self, seed: int) -> Flat:
         """Uniform random parameters, which know nothing of the automaton but its size."""

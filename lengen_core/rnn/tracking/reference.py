@@ -8,8 +8,9 @@ from torch import Tensor
 from torch.nn.functional import one_hot
 
 from lengen_core.languages.specification import FREE
+from lengen_core.rnn.shapes import Flat
 from lengen_core.rnn.tracking import intervals
-from lengen_core.rnn.tracking.problem import ADAM, Flat, Problem
+from lengen_core.rnn.tracking.problem import ADAM, Problem
 
 
 def worst_cross_entropy(h: tuple[Tensor, ...], head: Tensor, bias: Tensor, right: Tensor) -> Tensor:

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from lengen_core.rnn.recipes import TRACKING_LOSSES, Recipe
+from lengen_core.rnn.shapes import Flat
 from lengen_core.rnn.tracking.closure import closure, starts_right
-from lengen_core.rnn.tracking.problem import Flat, Problem
+from lengen_core.rnn.tracking.problem import Problem
 
 STRETCH = 50
 """Epochs between attempts to close the boxes."""
@@ -73,26 +74,16 @@ def on_kernel(
 def in_pytorch(
     problem: Problem,
     recipe: Recipe,
+    progress: Callable[[int], object],
     seeds: Sequence[int],
     device: str,
-    progress: Callable[[int], object],
-) -> Iterator[tuple[int, Flat, float]]:
-    """Each seed, its parameters and its share of the time, in groups that fit in memory."""
-    import torch
-
+) -> Iterator[tuple[int, Flat]]:
+    """Each seed of a group, with its parameters, as it ends."""
     from lengen_core.rnn.tracking.reference import Trainer
 
-    room = 2**28 if device == "cpu" else torch.cuda.mem_get_info(device)[0] // 2
-    size = max(1, room // problem.bytes_needed(compiled=False))
-    clock = time.process_time if device == "cpu" else time.perf_counter
-    for first in range(0, len(seeds), size):
-        group, begun = seeds[first : first + size], clock()
-        run = Trainer(problem, schedule(problem, recipe), group, device).run
-        ended = [
-            (group[place], flat, (clock() - begun) / len(group))
-            for place, flat in until_closed(problem, run, len(group), recipe.epochs, progress)
-        ]
-        yield from ended
+    run = Trainer(problem, schedule(problem, recipe), seeds, device).run
+    for place, flat in until_closed(problem, run, len(seeds), recipe.epochs, progress):
+        yield seeds[place], flat
 
 
 def default_hidden(problem: Problem) -> int:

@@ -38,7 +38,7 @@ def _networks(store: Store, name: str, query: str = "") -> Iterator[tuple[Any, N
 def _initial(row: Any, network: Network) -> dict[str, Any]:
     """The weights from which a network's training started."""
     shape = Shape("elman", network.hidden, network.alphabet)
-    return shape.split(shape.start(row.seed, getattr(row, "initial", "uniform")))
+    return shape.split(shape.initial(row.seed, getattr(row, "initial", "uniform")))
 
 
 def _explored(store: Store, recipe: str) -> Iterator[tuple[Any, Network]]:
