@@ -15,8 +15,7 @@ import pytest
 
 import lengen_core
 from lengen_core import certificates
-from lengen_core.certificates import checker, verify
-from lengen_core.certificates.checker import arithmetic
+from lengen_core.certificates import verify
 from lengen_core.certificates.search import inquiry, refuter
 from lengen_core.certificates.search.partition import CELLS, Strategy
 from lengen_core.certificates.search.prover import Prover
@@ -131,13 +130,6 @@ def test_check_loads_only_the_trusted_base_that_the_manual_lists(run, latch):
     idle += "|drawing|grammar|sample|listed_words"
     unlisted = {Path(file) for file in loaded.values()} - listed
     assert [path for path in unlisted if not re.search(idle, str(path.relative_to(ROOT)))] == []
-
-
-def test_the_checker_refuses_a_cell_that_it_does_not_know(random_network):
-    network = random_network("lstm", 2, 0)
-    object.__setattr__(network, "cell", "peephole")
-    with pytest.raises(checker.Invalid, match="does not know the cell"):
-        checker.step(network, arithmetic.box(*np.zeros((2, 1, 1, 2))))
 
 
 def test_the_refuters_compiled_step_is_the_plain_one(kind, random_network):

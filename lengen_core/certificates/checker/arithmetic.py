@@ -10,11 +10,12 @@ The first keeps track of cancellation from step to step, and the second is exact
 saturates. Each function takes zonotopes for the arguments of one operation and returns one for its
 result, widened twice over:
 
-- for the network's float32 rounding, by `UNIT` for each rounding and `ACTIVATION` for each tanh or
-  sigmoid, whose values must also keep to their range, and for each other function;
+- for the network's float32 rounding, by `UNIT` for each rounding and `ACTIVATION` for each tanh,
+  sigmoid, exp, log, square root, reciprocal, softplus or normal distribution function. A tanh and
+  a sigmoid must also keep to their ranges;
 - for our own float64 rounding, by `OUTWARD` times the size of everything that went in. A sum of at
-  most `MAX_TERMS` terms errs by under 2^-38 of that size, and NumPy's tanh is trusted to
-  `TANH_ERROR`, which reaches a result at most 8 times.
+  most `MAX_TERMS` terms errs by under 2^-38 of that size, and the float64 versions of those eight
+  functions are trusted to `FUNCTION_ERROR`, which reaches a result at most 8 times.
 
 The compiled search uses none of this code.
 """
@@ -35,7 +36,8 @@ UNIT = 1.01 * 2.0**-24
 """k float32 roundings give a relative error of at most k UNIT, for k up to MAX_TERMS."""
 ACTIVATION = 2.0**-20
 """The error allowed to the network's float32 functions: absolute, or relative above 1."""
-TANH_ERROR = 2.0**-44
+FUNCTION_ERROR = 2.0**-44
+"""The same for our own float64 functions."""
 OUTWARD = 2.0**-36
 MAX_TERMS = 2**14
 HUGE = 2.0**50
@@ -65,11 +67,6 @@ class Zonotope(NamedTuple):
     def size(self) -> Array:
         """An upper bound on every number in the zonotope."""
         return np.abs(self.centre) + self.reach + self.error
-
-    def parts(self, count: int) -> list["Zonotope"]:
-        """The vector cut into equal parts."""
-        pieces = [np.split(a, count, -2 if a is self.generators else -1) for a in self]
-        return [Zonotope(*arrays) for arrays in zip(*pieces, strict=True)]
 
 
 def enclose(
@@ -191,19 +188,6 @@ def combine(
         sum(((1 + np.abs(s)) * x.size for s, x in terms), np.abs(offset) + remainder + rounding),
         np.abs(terms[0][0]) * terms[0][1].reach if len(terms) == 1 else None,
     )
-
-
-def shift(x: Zonotope, constant: Array, rounding: Array) -> Zonotope:
-    """x + constant + d, for any d with |d| <= rounding."""
-    low, high = x.low + constant - rounding, x.high + constant + rounding
-    size = x.size + np.abs(constant) + rounding
-    return enclose(x.centre + constant, x.generators, x.error + rounding, low, high, size, x.reach)
-
-
-def add(x: Zonotope, y: Zonotope) -> Zonotope:
-    """x + y."""
-    rounding = UNIT * (x.magnitude + y.magnitude)
-    return combine([(1.0, x), (1.0, y)], 0.0, 0.0, [x.low + y.low, x.high + y.high], rounding)
 
 
 def multiply(x: Zonotope, y: Zonotope) -> Zonotope:

@@ -51,31 +51,19 @@ class Invalid(Exception):
 
 
 class Nodes(NamedTuple):
-    """Nodes of equal depth: an enclosure (nodes, 1, n), automaton state, length and tree each."""
+    """Nodes of equal depth: an enclosure (nodes, 1, n), automaton state, length, tree, age."""
 
     hidden: Zonotope
     state: Integers
     length: Integers
     trees: list[Any]
-    age: Any = None
+    age: Integers
 
     def take(self, chosen: Integers) -> "Nodes":
         """Some of the nodes."""
         hidden = Zonotope(*(array[chosen] for array in self.hidden))
         trees = [self.trees[i] for i in chosen.tolist()]
-        age = None if self.age is None else self.age[chosen]
-        return Nodes(hidden, self.state[chosen], self.length[chosen], trees, age)
-
-
-def step(network: Network, state: Zonotope) -> Zonotope:
-    """Enclose the next hidden state: (nodes, 1, n) gives (nodes, symbols, n)."""
-    return _enclosure(network).step(state)[0]
-
-
-def logit(network: Network, state: Zonotope) -> Zonotope:
-    """Enclose the logit, or the second logit less the first."""
-    h = state.parts(len(network.start) // network.hidden)[0]
-    return _enclosure(network).difference(h, 1, np.array([0]))
+        return Nodes(hidden, self.state[chosen], self.length[chosen], trees, self.age[chosen])
 
 
 def validate(
@@ -116,6 +104,7 @@ def _validate(
     horizon = math.inf if certificate.horizon is None else min(certificate.horizon, 2**63 - 1)
     same = claim.alphabet == model.graph.alphabet
     _demand(same, "the network and the language differ in alphabet")
+    _demand(bool(boxes), "it has no boxes")
     _demand(certificate.min_length < 2**62, "min_length is too large")
     for number, box in enumerate(boxes):
         _keep_to(deadline)
@@ -125,17 +114,14 @@ def _validate(
         _demand(ordered and counted, f"box {number} is malformed")
         _demand(isinstance(box.tree, list), f"box {number} does not start by reading a symbol")
     low, high = np.array([box.low for box in boxes]), np.array([box.high for box in boxes])
-    states, lengths, ages = np.array([(b.state, b.length, b.age) for b in boxes]).reshape(-1, 3).T
+    states, lengths, ages = np.array([(b.state, b.length, b.age) for b in boxes]).T
     transitions, wanted = np.array(claim.transitions), np.array(claim.wanted)
     raised, free = np.array(claim.raised), np.array(claim.free)
     raises = bool(np.any(raised != np.arange(len(raised))))
-    _demand(
-        bool(boxes)
-        and states[0] in (0, raised[0])
-        and ages[0] == 0
-        and np.all((low[0] <= model.start[0]) & (model.start[1] <= high[0])),
-        "box 0 does not hold the start state",
-    )
+    _demand(np.all(low[0] <= model.start[0]), "the start state lies below box 0")
+    _demand(np.all(model.start[1] <= high[0]), "the start state lies above box 0")
+    _demand(states[0] in (0, raised[0]), "box 0 is not in the automaton's start state")
+    _demand(ages[0] == 0, "box 0 is not of age 0")
 
     def signed(nodes: Nodes, features: Zonotope) -> Nodes:
         early = nodes.length < certificate.min_length
@@ -173,13 +159,14 @@ def _validate(
         named = [tree for tree in nodes.trees if isinstance(tree, int)]
         _demand(all(0 <= number < len(boxes) for number in named), "a leaf names a missing box")
         leaf = np.array([isinstance(tree, int) for tree in nodes.trees], bool)
-        same = (states[named] == nodes.state[leaf]) | (states[named] == raised[nodes.state[leaf]])
-        tagged = same & (lengths[named] >= nodes.length[leaf]) & (ages[named] <= nodes.age[leaf])
-        _demand(np.all(tagged), "a leaf names a box of another automaton state or length")
-        inside = (low[named] <= nodes.hidden.low[leaf, 0]) & (
-            nodes.hidden.high[leaf, 0] <= high[named]
-        )
-        _demand(np.all(inside), "a leaf's hidden states may lie outside the box it names")
+        state, length, age = nodes.state[leaf], nodes.length[leaf], nodes.age[leaf]
+        least, most = nodes.hidden.low[leaf, 0], nodes.hidden.high[leaf, 0]
+        same = (states[named] == state) | (states[named] == raised[state])
+        _demand(np.all(same), "a leaf names a box of another automaton state")
+        _demand(np.all(lengths[named] >= length), "a leaf names a box of a smaller length")
+        _demand(np.all(ages[named] <= age), "a leaf names a box of a greater age")
+        _demand(np.all(low[named] <= least), "a leaf's hidden states may lie below its box")
+        _demand(np.all(most <= high[named]), "a leaf's hidden states may lie above its box")
         return nodes.take(np.flatnonzero(~leaf))
 
     trees = [box.tree for box in boxes]

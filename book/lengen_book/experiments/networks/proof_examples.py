@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lengen_core.certificates import checker
 from lengen_core.certificates.checker import arithmetic
 from lengen_core.certificates.checker.arithmetic import Array, Zonotope
 from lengen_core.certificates.checker.certificate import Node
+from lengen_core.certificates.checker.enclosure import Enclosure
 from lengen_core.certificates.search.system import Integers
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import Classes
+from lengen_core.rnn.graphs.cells import graph_of
 from lengen_core.rnn.network import Network
 
 
@@ -55,12 +56,12 @@ def widths(network: Network, prefix: str, word: str, radius: float) -> dict[str,
         centre = np.asarray(network.step(centre, network.alphabet.index(symbol)), np.float64)
     points = centre + radius * np.random.default_rng(0).choice([-1, 1], (2000, len(centre)))
     zonotope = boxed = arithmetic.box(centre[None, None] - radius, centre[None, None] + radius)
-    rows = [[2 * radius] * 3]
+    model, rows = Enclosure(graph_of(network)), [[2 * radius] * 3]
     for index in map(network.alphabet.index, word):
         boxed = arithmetic.box(boxed.low, boxed.high)
         boxed, zonotope = (
-            Zonotope(*(a[:, index, None] for a in checker.step(network, arithmetic.refresh(form))))
-            for form in (boxed, zonotope)
+            Zonotope(*(a[:, index, None] for a in model.step(arithmetic.refresh(old))[0]))
+            for old in (boxed, zonotope)
         )
         points = np.asarray(network.step(points, index), np.float64)
         spans = boxed.high - boxed.low, zonotope.high - zonotope.low, np.ptp(points, axis=0)
