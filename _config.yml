@@ -10,14 +10,14 @@ execute:
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath, substitution]
 
-# The source, Binder and Colab buttons appear once `url`, or REPOSITORY_URL, is set.
+# The source and Binder buttons appear once `url`, or REPOSITORY_URL, is set.
 repository:
   url: ""
   branch: main
 launch_buttons:
   notebook_interface: jupyterlab
   binderhub_url: https://mybinder.org
-  colab_url: https://colab.research.google.com
+  colab_url: "" # Colab would open a notebook without the package; a download says how to add it
 
 html:
   extra_footer: An independent replication, not written or endorsed by the papers' authors.

@@ -70,3 +70,9 @@ def test_a_formula_keeps_its_meaning_without_scripts():
     markup = with_plain_formulas(display.inline(r"*all* $2^{k-1} \le T$ and $\sigma<1$"))
     assert re.findall('data-text="(.*?)"', markup) == ["2^{k-1}≤ T", "σ&lt;1"]
     assert markup.startswith("<em>all</em> <span")
+
+
+def test_a_downloaded_chapter_has_the_manuals_cell_for_colab(block):
+    notebook = Path(__file__).parents[2] / "notebooks" / "puzzle.ipynb"
+    first = nbformat.reads(with_instructions(notebook, "https://example.org/lengen"), 4).cells[0]
+    assert block("!git clone").replace("ADDRESS", "https://example.org/lengen") in first.source

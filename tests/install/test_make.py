@@ -70,8 +70,8 @@ def test_preview_photographs_pages_and_an_address_adds_launch_buttons(shell, rea
     address = "https://github.com/OWNER/lengen"  # only linked to
     shell('make preview PAGES="crasp manual/chapters"', ready, REPOSITORY_URL=address)
     page = (ready / "_build/preview/html/chapters/crasp.html").read_text(encoding="utf-8")
-    for service in ("mybinder.org/v2/gh", "colab.research.google.com/github"):
-        assert re.search(f'{service}/OWNER/lengen/[^"]*notebooks/crasp.ipynb"', page)
+    assert re.search('mybinder.org/v2/gh/OWNER/lengen/[^"]*notebooks/crasp.ipynb"', page)
+    assert "colab.research.google.com" not in page
     assert re.search(r"Show this build\S+s parameters", page)
     pictures = {path.name for path in (ready / "_build" / "preview" / "screenshots").iterdir()}
     assert {"chapters-crasp-light-1.png", "manual-chapters-phone-dark-1.png"} <= pictures

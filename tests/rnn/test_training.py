@@ -27,7 +27,9 @@ def test_a_seed_that_diverges_harms_no_other(device, monkeypatch):
     alone = {t.seed: t for t in train(TARGET, BRIEF, seeds="0:3", device=device)}
     initial = Shape.initial
     monkeypatch.setattr(
-        Shape, "initial", lambda shape, seed: initial(shape, seed) * (np.nan if seed == 1 else 1)
+        Shape,
+        "initial",
+        lambda shape, seed, kind: initial(shape, seed) * (np.nan if seed == 1 else 1),
     )
     found = {t.seed: t for t in train(TARGET, BRIEF, seeds="0:3", device=device)}
     assert [found[seed].failed for seed in range(3)] == [False, True, False]

@@ -110,7 +110,7 @@ def _chapters(toc: dict[str, Any]) -> list[str]:
 
 
 def _link_repository(config: dict[str, Any]) -> str:
-    """Turn on the source, Binder and Colab buttons if the book has a repository address."""
+    """Turn on the source and Binder buttons if the book has a repository address."""
     url = os.environ.get("REPOSITORY_URL") or config["repository"]["url"]
     if url:
         config["repository"]["url"] = url

@@ -24,6 +24,10 @@ Or install the package with `pip install "./lengen[book]"`, copy `lengen/results
 beside the notebook, and run `papermill {name}.ipynb out.ipynb`. `results` holds the long
 computations, and `book` the papers' figures.
 
+On Colab, add this cell at the top, run it, and restart the session:
+
+    !git clone {clone} lengen && pip install -q ./lengen aalpy && cp -r lengen/results lengen/book .
+
 The cell tagged `parameters` holds the settings. With other values, what `results` lacks is
 computed under `runs/`."""
 
@@ -69,7 +73,8 @@ class Files:
 def with_instructions(notebook: Path, repository: str = "") -> str:
     """A committed notebook, which has no build's parameters, with a first cell on running it."""
     document = json.loads(notebook.read_bytes())
-    text = HOW_TO_RUN.format(name=notebook.stem, address=f" ({repository})" * bool(repository))
+    address = f" ({repository})" * bool(repository)
+    text = HOW_TO_RUN.format(name=notebook.stem, address=address, clone=repository or "ADDRESS")
     cell = {"cell_type": "markdown", "metadata": {}, "source": text}
     named = {"id": "how-to-run"} if document["nbformat_minor"] >= 5 else {}
     document["cells"].insert(0, cell | named)
