@@ -6,6 +6,7 @@ from pathlib import Path
 from lengen_core.errors import InputError
 from lengen_core.languages import (
     DFA,
+    Automaton,
     Language,
     contains,
     from_regex,
@@ -15,14 +16,13 @@ from lengen_core.languages import (
 )
 from lengen_core.languages.alphabets import Alphabet, as_alphabet
 from lengen_core.languages.automaton_files import FORMATS
-from lengen_core.languages.automaton_json import specification_from_json
-from lengen_core.languages.specification import Classes, Specification, Task
-from lengen_core.languages.text import in_file, read_text
+from lengen_core.languages.specification import Task
+from lengen_core.languages.text import in_file
 
 OPENFST = "openfst:"
 
 
-def parse_language(text: str, alphabet: Iterable[str] | None = None) -> Language:
+def parse_language(text: str, alphabet: Iterable[str] | None = None) -> Task:
     """The automaton, grammar or program that `text` names.
 
     `text` is `contains:111`, `regex:(01)*`, `tomita:4`, `crasp1:a=2,b=1,d=0`,
@@ -58,34 +58,22 @@ def parse_automaton(text: str, alphabet: Iterable[str] | None = None) -> DFA:
     """The minimal automaton of the regular language that `text` names."""
     language = parse_language(text, alphabet)
     if not isinstance(language, DFA):
-        raise InputError(f"{text}: a finite automaton is needed here")
+        two = " with two classes and no null" * isinstance(language, Automaton)
+        raise InputError(f"{text}: a finite automaton{two} is needed here")
     return language.minimise()
 
 
 def parse_specification(text: str, alphabet: Iterable[str] | None = None) -> Task:
-    """`parse_language`, also for a JSON file whose `outputs` have nulls or several classes.
-
-    An automaton of two classes is minimised.
-    """
-    if Path(text).suffix.lower() != ".json" or text.startswith(("contains:", "regex:")):
-        named = parse_language(text, alphabet)
-        return named.minimise() if isinstance(named, DFA) else named
-    content = read_text(text)
-    with in_file(text):
-        language = specification_from_json(content)
-        language = language.over(language.alphabet if alphabet is None else alphabet)
-        return language if isinstance(language, Classes) else language.minimise()
+    """`parse_language`, with an automaton minimised."""
+    language = parse_language(text, alphabet)
+    return language.minimise() if isinstance(language, Automaton) else language
 
 
 def alphabet_of(language: object, alphabet: Iterable[str] | None = None) -> Alphabet:
     """The symbols of a language. A function from a word to its class needs them given."""
     whole = language.to_program() if hasattr(language, "to_program") else language
     own: Alphabet | None = getattr(whole, "alphabet", None)
-    if not (
-        callable(language)
-        or hasattr(language, "accepts")
-        or isinstance(language, Specification | Classes)
-    ):
+    if not (callable(language) or hasattr(language, "accepts") or isinstance(language, Automaton)):
         raise InputError(
             "the language must be a DFA, a grammar, a program or a function, "
             f"not a {type(language).__name__}"

@@ -196,28 +196,19 @@ def distinguish(
 ) -> None:
     """Decide whether two languages are equal, or find a word on which they differ."""
     from lengen_core.interpolator import classes
-    from lengen_core.languages import Comparison
-    from lengen_core.languages.specification import Classes, Specification
-    from lengen_core.specs import parse_language, parse_specification
+    from lengen_core.languages import DFA, Automaton, Comparison
+    from lengen_core.specs import parse_language
 
     found, side = Comparison(None, reason="the timeout passed before they were read"), None
     outputs: list[int | None] = []
     with suppress(OutOfTime), time_limit(timeout):
-        left, right = (
-            (parse_specification if name.lower().endswith(".json") else parse_language)(
-                name, alphabet
-            )
-            for name in (first, second)
-        )
+        left, right = (parse_language(name, alphabet) for name in (first, second))
         _report_alphabets({first: left, second: right})
         found = classes.distinguish(left, right, timeout)
-        if (witness := found.witness) is not None:
-            if isinstance(left, Specification | Classes) or isinstance(
-                right, Specification | Classes
-            ):
-                outputs = [task.output(witness) for task in classes.as_classes(left, right)]
-            else:
-                side = "first" if classes.first_accepts(left, right, witness) else "second"
+        if found.witness is not None:
+            outputs = classes.outputs_on(found.witness, left, right)
+            if all(isinstance(a, DFA) for a in (left, right) if isinstance(a, Automaton)):
+                side, outputs = "first" if outputs[0] else "second", []
     if found.witness is None and alphabet is None:
         _refuse_narrowed(first, second)
     if found.witness is not None:
@@ -286,21 +277,19 @@ def _check_destination(out: str, kind: str, sample: Path) -> None:
 
 
 def _write(program: Any, out: str) -> None:
-    from lengen_core.languages import DFA, write_automaton
-    from lengen_core.languages.specification import Classes
+    from lengen_core.languages import Automaton, write_automaton
 
-    if isinstance(program, DFA | Classes):
+    if isinstance(program, Automaton):
         write_automaton(program, out)
     else:
         write_atomic(out, program.to_text())
 
 
 def _data(program: object) -> object:
-    from lengen_core.languages.automaton_files import as_record
-    from lengen_core.languages.dfa import DFA
-    from lengen_core.languages.specification import Classes
+    from lengen_core.languages import Automaton
+    from lengen_core.languages.automaton_json import as_record
 
-    if isinstance(program, DFA | Classes):
+    if isinstance(program, Automaton):
         return as_record(program)
     return None if program is None else str(program)
 

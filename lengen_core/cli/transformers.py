@@ -52,17 +52,21 @@ def classify(
 ) -> None:
     """Decide whether a regular language is in C-RASP, with a program or a witness."""
     from lengen_core.crasp import membership
-    from lengen_core.specs import parse_automaton
+    from lengen_core.languages import Automaton
+    from lengen_core.specs import parse_language
 
     found = None
     with suppress(OutOfTime), time_limit(timeout):
-        found = membership.classify(parse_automaton(language, alphabet))
+        if not isinstance(automaton := parse_language(language, alphabet), Automaton):
+            raise InputError(f"{language}: a finite automaton is needed here")
+        found = membership.classify(automaton)
     fields: dict[str, Any] = {key: getattr(found, key, None) for key in (*CLASSES, "states")}
     source = found.source if found else None
     fields |= {
         "program": source if fields["in_crasp"] else None,
         "witness": asdict(found.witness) if found and found.witness else None,
-        "last_symbol_matters": found and not found.in_crasp and source is not None,
+        "last_symbol_matters": found and found.in_crasp is False and bool(source or found.programs),
+        "programs": (found and found.programs) or None,
         "last_symbol_program": None if fields["in_crasp"] else source,
         "depth": found.program.depth if found and found.program else None,
         "predictions": {k: {"if_true": what, "source": by} for k, (_, what, by) in CLASSES.items()},
@@ -80,17 +84,24 @@ def _evidence(found: "Classification") -> list[str]:
     lines = []
     if witness := found.witness:
         (p, q), (u, v) = witness.states, witness.words
+        one, other = (f"has the class {number}" for number in witness.classes)
+        if witness.classes == (1, 0):
+            one, other = "is accepted", "is rejected"
         lines += [
             f'witness: "{u}" and "{v}" lead to states {p} and {q} of the minimal automaton, which '
             "reach each other and which no bounded count tells apart",
-            f'yet "{witness.accepted}" is accepted and "{witness.rejected}" is rejected',
+            f'yet "{witness.accepted}" {one} and "{witness.rejected}" {other}',
         ]
+    if found.in_crasp is None:
+        lines.append("the answer may turn on the unconstrained words; give each null a class")
+    if found.in_crasp is False and (found.source or found.programs):
+        lines.append(
+            "the last symbol matters: the published class cannot read it, but our programs and "
+            "a transformer that answers at that symbol can, and that is enough here"
+        )
+    if found.programs:
+        lines.append("each class has a program; --json lists them")
     if found.source is not None:
-        if not found.in_crasp:
-            lines.append(
-                "the last symbol matters: the published class cannot read it, but our programs and "
-                "a transformer that answers at that symbol can, and that is enough here"
-            )
         tested = found.program and (
             f" of depth {found.program.depth}, right by construction on non-empty words and "
             f"tested on random walks to length {found.tested_length:,}"
@@ -121,7 +132,7 @@ def compile_(
         symbols = program.alphabet if alphabet is None else as_alphabet(alphabet)
         program = replace(program, alphabet=symbols)
     elif not isinstance(target, DFA):
-        raise InputError(f"{language}: a C-RASP program or a finite automaton is needed here")
+        raise InputError(f"{language}: a C-RASP program, or an automaton of two classes, is needed")
     elif (found := membership.classify(target)).program:
         program, symbols = found.program, target.alphabet
     elif found.source:

@@ -4,11 +4,16 @@
 also test the last symbol. With that symbol fixed, every count is a count over the word before it
 plus a known term. So ours can recognise L exactly when each {u : ua ∈ L} is in the published class,
 and these languages together have L's automaton with the states of equal rows merged.
+
+An automaton with several classes belongs to a class of languages if the words of each class do. Its
+monoid is a subdirect product of theirs, so the same tests run on it. Where it leaves words
+unconstrained, yes holds if it does with those words as one more class. No holds if the part from
+which no such word can be reached fails, since all four classes are closed under quotients.
 """
 
 import random
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count, islice
 
 import numpy as np
@@ -17,9 +22,10 @@ from lengen_core.crasp.groups import survey
 from lengen_core.crasp.program import Program
 from lengen_core.crasp.refinement import Component, components, refine
 from lengen_core.crasp.syntax import parse_program
-from lengen_core.crasp.tracking import write_program
+from lengen_core.crasp.synthesis import write_program
 from lengen_core.errors import InputError, warn
 from lengen_core.languages.alphabets import separator, spell
+from lengen_core.languages.automaton import Automaton
 from lengen_core.languages.dfa import DFA, explore
 
 _TESTED_VALUES = 1 << 23
@@ -42,14 +48,16 @@ class Witness:
     """The first word and the suffix."""
     rejected: str
     """The second word and the suffix."""
+    classes: tuple[int, int] = (1, 0)
+    """The classes of those two words."""
 
 
 @dataclass(frozen=True)
 class Classification:
-    """The classes of a regular language. None means that a budget left the question open."""
+    """The classes of a regular language. None is left open, by a budget or by null outputs."""
 
-    in_crasp: bool
-    r_trivial: bool
+    in_crasp: bool | None
+    r_trivial: bool | None
     star_free: bool | None
     solvable: bool | None
     states: int
@@ -61,19 +69,54 @@ class Classification:
     """The source, parsed and tested; None also if it exceeds the interpreter's limits."""
     tested_length: int = 0
     """The length of the random walks on every prefix of which the program was tested."""
+    programs: dict[int, str] = field(default_factory=dict)
+    """In place of `source`, for an automaton with `outputs`: a program for each class's words."""
 
 
-def classify(language: DFA) -> Classification:
+def classify(language: Automaton) -> Classification:
     """Decide membership in C-RASP, exactly and in polynomial time, and in the classes around it."""
-    if not isinstance(language, DFA):
+    if not isinstance(language, Automaton):
         raise InputError(f"the language must be a DFA, not a {type(language).__name__}")
-    dfa = language.minimise()
-    parts = _refined(dfa)
-    if not (failed := [part for part in parts if not part.separated]):
-        found = Classification(True, len(parts) == dfa.states, True, True, dfa.states)
-    else:
-        star_free, solvable = survey(dfa.transitions, [list(part.blocks) for part in failed])
-        found = Classification(False, False, star_free, solvable, dfa.states, _witness(dfa, failed))
+    least = language.minimise()
+    parts = _refined(least)
+    answers, constrained = _memberships(least, parts), parts
+    if None in least.outputs:
+        constrained = _constrained(least, parts)
+        pairs = zip(answers, _memberships(least, constrained), strict=True)
+        answers = [whole or (False if part is False else None) for whole, part in pairs]
+    in_crasp, r_trivial, star_free, solvable = answers
+    failed = [part for part in constrained if not part.separated]
+    witness = _witness(least, failed) if failed else None
+    found = Classification(in_crasp, r_trivial, star_free, solvable, least.states, witness)
+    if isinstance(least, DFA):
+        return _with_program(found, least, parts)
+    programs = {}
+    for number in sorted({int(output) for output in least.outputs if output is not None}):
+        flags = tuple(output == number for output in least.outputs)
+        dfa = DFA(least.alphabet, least.transitions, flags).minimise()
+        if (source := _with_program(found, dfa, _refined(dfa)).source) is None:
+            return found
+        programs[number] = source
+    return replace(found, programs=programs)
+
+
+def _memberships(least: Automaton, parts: list[Component]) -> list[bool | None]:
+    """Whether these components allow C-RASP, R-trivial, star-free and solvable."""
+    failed = [list(part.blocks) for part in parts if not part.separated]
+    acyclic = all(len(part.blocks) == 1 for part in parts)
+    return [not failed, acyclic, *survey(least.transitions, failed)]
+
+
+def _constrained(least: Automaton, parts: list[Component]) -> list[Component]:
+    """The components from which every word has a class."""
+    loose = {state for state, output in enumerate(least.outputs) if output is None}
+    for part in reversed(parts):
+        if any(not loose.isdisjoint((q, *least.transitions[q])) for q in part.blocks):
+            loose.update(part.blocks)
+    return [part for part in parts if loose.isdisjoint(part.blocks)]
+
+
+def _with_program(found: Classification, dfa: DFA, parts: list[Component]) -> Classification:
     if (source := _source(dfa, parts)) is None:
         return found
     try:
@@ -84,7 +127,7 @@ def classify(language: DFA) -> Classification:
     return replace(found, source=source, program=program, tested_length=_test(program, dfa))
 
 
-def _refined(dfa: DFA) -> list[Component]:
+def _refined(dfa: Automaton) -> list[Component]:
     return [refine(dfa.transitions, states) for states in components(dfa.transitions)]
 
 
@@ -109,16 +152,17 @@ def _source(dfa: DFA, parts: list[Component]) -> str | None:
     return None
 
 
-def _witness(dfa: DFA, failed: list[Component]) -> Witness:
+def _witness(dfa: Automaton, failed: list[Component]) -> Witness:
     part = min(failed, key=lambda part: min(part.blocks))
     sizes = Counter(part.blocks.values())
     first = min(state for state, block in part.blocks.items() if sizes[block] > 1)
     pair = sorted(q for q, block in part.blocks.items() if block == part.blocks[first])[:2]
-    step, accepts = (lambda q, a: dfa.transitions[q][a]), dfa.accepting.__getitem__
-    one, two = (explore(dfa.alphabet, state, step, accepts) for state in pair)
+    step, output = (lambda q, a: dfa.transitions[q][a]), dfa.outputs.__getitem__
+    one, two = (dfa.explored(dfa.alphabet, state, step, output) for state in pair)
     suffix = one.distinguish(two)
     assert suffix is not None, "the states of a minimal automaton differ"
-    p, q = pair if one.accepts(suffix) else reversed(pair)
+    classes = {state: int(dfa.arrays[1][dfa.run(suffix, state)]) for state in pair}
+    q, p = sorted(pair, key=classes.__getitem__)
     parents: dict[int, tuple[int, int]] = {}
     for state, row in enumerate(dfa.transitions):
         for symbol, target in enumerate(row):
@@ -133,7 +177,8 @@ def _witness(dfa: DFA, failed: list[Component]) -> Witness:
 
     join = separator(dfa.alphabet).join
     accepted, rejected = (join(filter(None, [reach(state), suffix])) for state in (p, q))
-    return Witness((p, q), (reach(p), reach(q)), suffix, accepted, rejected)
+    words = reach(p), reach(q)
+    return Witness((p, q), words, suffix, accepted, rejected, (classes[p], classes[q]))
 
 
 def _test(program: Program, dfa: DFA) -> int:

@@ -9,7 +9,8 @@ from lengen_core.interpolator.identify import learn_dfa
 from lengen_core.interpolator.pinning import pin_down
 from lengen_core.interpolator.system import EncodingSystem, Interpolation, LengthComplexity
 from lengen_core.languages.alphabets import Comparison, as_alphabet, encode
-from lengen_core.languages.dfa import DFA, require_size
+from lengen_core.languages.automaton import require_size
+from lengen_core.languages.dfa import DFA
 from lengen_core.languages.regular import tight_pair
 from lengen_core.languages.sample import Sample
 

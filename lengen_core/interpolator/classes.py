@@ -15,6 +15,7 @@ from lengen_core.interpolator.noise import learn_despite_errors, learn_doubting
 from lengen_core.interpolator.system import EncodingSystem, Interpolation
 from lengen_core.languages.alphabets import (
     BINARY,
+    Alphabet,
     Comparison,
     Language,
     as_alphabet,
@@ -26,7 +27,7 @@ from lengen_core.languages.dfa import DFA
 from lengen_core.languages.grammar import Grammar
 from lengen_core.languages.sample import Sample
 from lengen_core.languages.sample_files import read_sample
-from lengen_core.languages.specification import Automaton, Classes, Specification, Task
+from lengen_core.languages.specification import Automaton, Task
 from lengen_core.languages.text import FilePath
 
 
@@ -103,46 +104,52 @@ def distinguish(first: Task, second: Task, timeout: float | None = TIMEOUT) -> C
 
 
 def _compare(first: Task, second: Task, timeout: float | None) -> Comparison:
-    if isinstance(first, Specification | Classes) or isinstance(second, Specification | Classes):
-        return _compare_outputs(*as_classes(first, second))
+    if isinstance(first, Automaton) and isinstance(second, Automaton):
+        return _compare_automata(first, second)
+    first, second = _as_language(first), _as_language(second)
     deadline = deadline_after(timeout)
     if isinstance(first, crasp.CRasp) or isinstance(second, crasp.CRasp):
         return crasp.distinguish(first, second, timeout)
-    if isinstance(first, DFA) and isinstance(second, DFA):
-        return Comparison.decided(first.distinguish(second))
     result = _as_grammar(first).compare(_as_grammar(second), deadline=deadline)
     if result.equivalent is None:
         return replace(result, reason="equivalence is undecidable for grammars in general")
     return result
 
 
-def as_classes(first: Task, second: Task) -> tuple[Classes, Classes]:
-    """Two automata over one alphabet, with a class or None for each state."""
-    if not (isinstance(first, Automaton) and isinstance(second, Automaton)):
-        raise InputError("an automaton with outputs can be compared only with another automaton")
-    alphabet = union(first.alphabet, second.alphabet)
-    if any(isinstance(a, Classes) and len(a.alphabet) < len(alphabet) for a in (first, second)):
-        raise InputError("the alphabets differ, and a word with a strange symbol has no class")
-    return Classes.of(first.over(alphabet)), Classes.of(second.over(alphabet))
-
-
-def _compare_outputs(first: Classes, second: Classes) -> Comparison:
-    if (witness := first.distinguish(second)) is None:
-        return Comparison.decided(None)
+def _compare_automata(first: Automaton, second: Automaton) -> Comparison:
+    witness = first.distinguish(second)
+    if witness is None or None not in first.outputs + second.outputs:
+        return Comparison.decided(witness)
+    first, second = first.minimise(), second.minimise()
     if (conflict := first.distinguish(second, skip_open=True)) is None:
         return Comparison(False, witness, True, reason="they agree wherever both give a class")
-    lengths = {len(encode(first.alphabet, word)) for word in (witness, conflict)}
+    lengths = {
+        len(encode(union(first.alphabet, second.alphabet), word)) for word in (witness, conflict)
+    }
     if len(lengths) == 1:
         return Comparison.decided(conflict)
     return Comparison(False, conflict, reason="no shorter word is given two different classes")
 
 
-def first_accepts(first: Language, second: Language, witness: str) -> bool:
-    """Which side accepts a witness from `distinguish`, which may use the symbols of either."""
-    if isinstance(first, DFA | Grammar) and isinstance(second, DFA | Grammar):
-        symbols = witness.split() if separator(first.alphabet + second.alphabet) else witness
-        return set(symbols) <= set(first.alphabet) and first.accepts(list(symbols))
-    return first.accepts(witness)
+def outputs_on(witness: str, first: Task, second: Task) -> list[int | None]:
+    """The class that each side gives a witness from `distinguish`, in the symbols of either."""
+    first_own, second_own = (getattr(task, "alphabet", BINARY) for task in (first, second))
+    symbols = witness.split() if separator(first_own + second_own) else list(witness)
+
+    def output(task: Task, own: Alphabet) -> int | None:
+        if not set(symbols) <= set(own):
+            return 0
+        word = separator(own).join(symbols)
+        answer = task.output(word) if isinstance(task, Automaton) else task.accepts(word)
+        return None if answer is None else int(answer)
+
+    return [output(first, first_own), output(second, second_own)]
+
+
+def _as_language(task: Task) -> Language:
+    if isinstance(task, Automaton) and not isinstance(task, DFA):
+        raise InputError("an automaton with outputs can be compared only with another automaton")
+    return task
 
 
 def _as_grammar(language: Language) -> Grammar:

@@ -192,7 +192,4 @@ def _smallest(dfa: Hypothesis) -> Interpolation[Any]:
 
 def _with_rival(found: Interpolation[Any], rival: Hypothesis) -> Interpolation[Any]:
     assert found.program is not None
-    one, other = found.program, rival
-    if isinstance(one, Classes) or isinstance(other, Classes):
-        one, other = Classes.of(one), Classes.of(other)
-    return replace(found, unique=False, rival=rival, query=one.distinguish(other))
+    return replace(found, unique=False, rival=rival, query=found.program.distinguish(rival))

@@ -1,6 +1,7 @@
 """Automata, grammars, labelled samples and their file formats."""
 
 from lengen_core.languages.alphabets import Comparison, Language, words
+from lengen_core.languages.automaton import Automaton
 from lengen_core.languages.automaton_files import read_automaton, write_automaton
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.grammar import Grammar, read_grammar
@@ -11,6 +12,7 @@ from lengen_core.languages.sample_files import read_sample, write_sample
 
 __all__ = [
     "DFA",
+    "Automaton",
     "Comparison",
     "Grammar",
     "Language",

@@ -14,9 +14,10 @@ from typing import Any
 
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import as_alphabet
-from lengen_core.languages.dfa import DFA, explore
-from lengen_core.languages.specification import Automaton, Classes, Specification
-from lengen_core.languages.text import load_json, quote, warn_at
+from lengen_core.languages.automaton import Automaton
+from lengen_core.languages.dfa import DFA
+from lengen_core.languages.specification import Classes, Specification
+from lengen_core.languages.text import load_json, quote
 
 FORMAT = 1
 _KEYS = {
@@ -29,24 +30,13 @@ _KEYS = {
     "transitions": "transitions|transition(table|function)?|delta",
 }
 """Each key, and the spellings that mean it once case and punctuation are dropped."""
-_NOTES = {"name", "title", "description", "comment", "comments", "author", "source", "schema"}
+_NOTES = re.compile(
+    "id|name|title|description|comments?|notes?|authors?|source|url|date|licen[cs]e|schema|version"
+)
 
 
-def from_json(text: str) -> DFA:
-    """The complete automaton that a `.json` file's text describes."""
-    language = specification_from_json(text)
-    if not isinstance(language, DFA):
-        cause = "a null in outputs leaves words unconstrained"
-        raise InputError(
-            f"{'outputs has more than two classes' if isinstance(language, Classes) else cause}, "
-            "which cannot be used here (from Python, read the file with "
-            "lengen_core.specs.parse_specification)"
-        )
-    return language
-
-
-def specification_from_json(text: str) -> Automaton:
-    """The same, or `Classes` if an output is above 1, or a `Specification` if one is `null`."""
+def from_json(text: str) -> Automaton:
+    """A `DFA`; or `Classes` if an output is above 1, and else a `Specification` if one is null."""
     record = _fields(load_json(text))
     lists = ("alphabet", "transitions", "outputs" if "outputs" in record else "accepting")
     if not all(isinstance(record.get(key), list) for key in lists):
@@ -70,59 +60,71 @@ def specification_from_json(text: str) -> Automaton:
         if not isinstance(row, list) or len(row) != len(alphabet):
             raise InputError(f"transitions[{state}]: expected one target for each symbol")
         check(f"transitions[{state}]", (target for target in row if target is not None))
-    if record.get("states", len(rows)) not in (len(rows), list(range(len(rows)))):
-        warn_at(
-            f"states is {quote(record['states'])}, and was not used: the states are the rows of "
-            f"transitions, 0 to {len(rows) - 1}"
-        )
+    states = record.get("states", len(rows))
+    if isinstance(states, list) and not any(re.search(r"^\d+$", str(name)) for name in states):
+        states = len(states)  # names, which the table does not use
+    if states not in (len(rows), list(range(len(rows)))):
+        cause = f"the states are the rows of transitions, 0 to {len(rows) - 1}"
+        raise InputError(f"states is {quote(record['states'])}, but {cause}; correct or delete it")
+    partial = any(None in row for row in rows)
     if "outputs" in record:
-        accepting, either = _classes(record["outputs"], len(rows))
-        if record.get("accepting", sorted(accepting)) != sorted(accepting):
-            raise InputError("accepting does not list, in order, the states whose output is 1")
+        outputs = _outputs(record, len(rows))
     else:
-        check("accepting", record["accepting"])
-        accepting, either = set(record["accepting"]), set()
-        if len(accepting) < len(record["accepting"]) == len(rows) and accepting <= {0, 1}:
-            warn_at("accepting was read as a list of state numbers, not as a flag for each state")
+        check("accepting", listed := record["accepting"])
+        # Taken as state numbers, [0, 1] would accept every word of a complete two-state table.
+        trivial = len(rows) == 2 and not partial and "format" not in record
+        if (
+            len(listed) == len(rows)
+            and max(listed) < 2
+            and (listed not in ([0], [0, 1]) or trivial)
+        ):
+            raise InputError(
+                "accepting may be state numbers or a flag for each state; write outputs in its "
+                "place, with 1 for each state that accepts and 0 for the others"
+            )
+        accepting = set(listed)
+        outputs = [state in accepting for state in range(len(rows))]
+    if (several := not set(outputs) <= {0, 1, None}) and partial:
+        raise InputError("a missing (null) transition has no class; lead it to a state")
 
     def step(state: int | None, symbol: int) -> Any:
         return None if state is None else rows[state][symbol]
 
-    if any(output not in (0, 1, None) for output in record.get("outputs", ())):
-        outputs = record["outputs"]
-        if any(None in row for row in rows):
-            warn_at("a word that takes a missing transition was given the class 0")
-        return Classes.explored(alphabet, start, step, lambda q: 0 if q is None else outputs[q])
-    required, allowed = (
-        explore(alphabet, start, step, some.__contains__)
-        for some in (accepting, accepting | either)
+    kind = Classes if several else Specification if None in outputs else DFA
+    found = kind.explored(alphabet, start, step, lambda q: 0 if q is None else outputs[q])
+    return (
+        found.required if isinstance(found, Specification) and None not in found.outputs else found
     )
-    return required if required == allowed else Specification(required, allowed)
 
 
-def _classes(outputs: list[Any], states: int) -> tuple[set[int], set[int]]:
-    """The states that accept, and those where any answer is right."""
-    if len(outputs) != states:
+def _outputs(record: dict[str, Any], states: int) -> list[int | None]:
+    """Each state's class."""
+    if len(outputs := list(record["outputs"])) != states:
         raise InputError(f"outputs has {len(outputs)} entries for {states} states")
     for state, output in enumerate(outputs):
         if output not in (0, 1, None) and not (type(output) is int and 0 < output < 2**31):
             raise InputError(
                 f"outputs[{state}] is {quote(output)}: not a class; write 0, 1, 2, ... or null"
             )
-    accepting, either = ({q for q, out in enumerate(outputs) if out == c} for c in (1, None))
-    return accepting, either
+    accepting = [state for state, output in enumerate(outputs) if output == 1]
+    if record.get("accepting", accepting) != accepting:
+        raise InputError("accepting does not list, in order, the states whose output is 1")
+    return outputs
 
 
 def _fields(record: object) -> dict[str, Any]:
-    """The object's values under the names in `_KEYS`. Any other key is reported."""
+    """The object's values under the names in `_KEYS`. Any other key must be a note."""
     fields: dict[str, Any] = {}
     spelt: dict[str, str] = {}
     for written, value in record.items() if isinstance(record, dict) else ():
         plain = re.sub(r"[\W_]", "", written.lower())
         key = next((key for key, names in _KEYS.items() if re.fullmatch(names, plain)), None)
         if key is None:
-            if plain not in _NOTES:
-                warn_at(f"the key {quote(written)} is unknown, and was not used")
+            if not _NOTES.fullmatch(plain) and str(value).lower() != "dfa":
+                raise InputError(
+                    f"the key {quote(written)} is unknown; if it changes nothing, "
+                    f"delete it or move it under notes"
+                )
         elif fields.setdefault(key, value) != value:
             raise InputError(f"the keys {quote(spelt[key])} and {quote(written)} disagree")
         else:
@@ -130,17 +132,17 @@ def _fields(record: object) -> dict[str, Any]:
     return fields
 
 
-def as_record(dfa: DFA | Classes) -> dict[str, object]:
+def as_record(automaton: Automaton) -> dict[str, object]:
     """The object that a `.json` file holds."""
     answers: dict[str, object]
-    if isinstance(dfa, Classes):
-        answers = {"outputs": dfa.outputs}
+    if isinstance(automaton, DFA):
+        answers = {"accepting": [state for state, flag in enumerate(automaton.accepting) if flag]}
     else:
-        answers = {"accepting": [state for state, flag in enumerate(dfa.accepting) if flag]}
-    head = {"format": FORMAT, "alphabet": dfa.alphabet, "start": 0}
-    return head | answers | {"transitions": dfa.transitions}
+        answers = {"outputs": Classes.of(automaton).outputs}
+    head = {"format": FORMAT, "alphabet": automaton.alphabet, "start": 0}
+    return head | answers | {"transitions": automaton.transitions}
 
 
-def to_json(dfa: DFA | Classes) -> str:
+def to_json(automaton: Automaton) -> str:
     """The text of a `.json` file."""
-    return json.dumps(as_record(dfa)) + "\n"
+    return json.dumps(as_record(automaton)) + "\n"

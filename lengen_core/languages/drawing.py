@@ -34,7 +34,7 @@ def draw(
     alphabet: Sequence[str],
     transitions: Sequence[Sequence[int]],
     accepting: Sequence[bool],
-    outputs: Sequence[int | None] = (),
+    classes: Sequence[str],
 ) -> str:
     """The SVG element for an automaton whose start state is 0, with any classes."""
     if len(transitions) > MAX_DRAWN:
@@ -55,7 +55,6 @@ def draw(
         if worst < (_CROSSED if spread < 1.6 else _COVERED):
             break
 
-    classes = ["any" if output is None else str(output) for output in outputs]
     shapes = [_arrow(place[0] - 44, place[0] - 30, place[0] - RADIUS)]
     extent = [place[0] - 44]
     for state, centre in place.items():

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import BINARY, as_alphabet, encode
-from lengen_core.languages.dfa import DFA, require_size
+from lengen_core.languages.automaton import require_size
+from lengen_core.languages.dfa import DFA
 from lengen_core.languages.regex import from_regex
 
 

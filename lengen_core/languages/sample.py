@@ -27,8 +27,7 @@ from lengen_core.languages.alphabets import (
     spell,
     words,
 )
-from lengen_core.languages.dfa import DFA
-from lengen_core.languages.specification import Classes
+from lengen_core.languages.automaton import Automaton
 from lengen_core.languages.text import quote
 
 MAX_ENTRIES = 1 << 27
@@ -77,7 +76,7 @@ class Sample:
     @classmethod
     def complete(
         cls,
-        language: Language,
+        language: Language | Automaton,
         length: int,
         alphabet: Iterable[str] | None = None,
         min_length: int = 0,
@@ -94,10 +93,9 @@ class Sample:
         children = np.arange(1, starts[-1] * width + 1, dtype=np.int32).reshape(-1, width)
         children[starts[-2] :] = -1
         labels = np.full(starts[-1], -1, np.int8)
-        if isinstance(language, DFA):
-            dfa = language.over(symbols)
-            table = np.array(dfa.transitions, np.min_scalar_type(dfa.states))
-            flags, states = np.array(dfa.accepting, np.int8), np.zeros(1, table.dtype)
+        if isinstance(language, Automaton):
+            table, flags = _compact(language.over(symbols))
+            states = np.zeros(1, table.dtype)
             for level in range(length + 1):
                 states = table[states].ravel() if level else states
                 if level >= min_length:
@@ -187,27 +185,26 @@ class Sample:
             found.append(spell(self.alphabet, reversed(backwards)))
         return found
 
-    def answers(self, automaton: DFA | Classes) -> NDArray[np.int8]:
+    def answers(self, automaton: Automaton) -> NDArray[np.int8]:
         """The class that an automaton over the same alphabet gives each node, or −1 for none."""
-        table, outputs = Classes.of(automaton).arrays
-        table, outputs = table.astype(np.min_scalar_type(len(table))), outputs.astype(np.int8)
+        table, outputs = _compact(automaton)
         states, found = np.zeros(1, table.dtype), np.empty_like(self.labels)
         for nodes in self.levels():
             found[nodes] = outputs[states]
             states = table[states][self.children[nodes] >= 0]
         return found
 
-    def contradicted(self, automaton: DFA | Classes) -> NDArray[np.intp]:
+    def contradicted(self, automaton: Automaton) -> NDArray[np.intp]:
         """The node of each example, repeats included, whose label the automaton does not give."""
         nodes, labels = self.votes()
         return np.sort(nodes[self.answers(automaton)[nodes] != labels])
 
-    def errors(self, language: Language | Classes) -> int:
+    def errors(self, language: Language | Automaton) -> int:
         """How many of the words `language` labels wrongly."""
-        if isinstance(language, DFA | Classes) and language.alphabet == self.alphabet:
+        if isinstance(language, Automaton) and language.alphabet == self.alphabet:
             given = self.answers(language)
             return int(np.count_nonzero((self.labels != given) & (self.labels >= 0) & (given >= 0)))
-        if isinstance(language, Classes):
+        if isinstance(language, Automaton):
             return sum(language.output(word) not in (label, None) for word, label in self)
         return sum(language.accepts(word) != label for word, label in self)
 
@@ -317,6 +314,14 @@ def _split_at_spaces(
             cause = f"only some words have spaces: is {quote(whole)} one symbol? Give the alphabet"
             raise BadExample(cause, next(i for i, w in enumerate(split) if len(w) > 1), at)
     return split
+
+
+def _compact(automaton: Automaton) -> tuple[NDArray[Any], NDArray[np.int8]]:
+    """An automaton's arrays in the narrowest types, since a sample has millions of nodes."""
+    table, outputs = automaton.arrays
+    if outputs.max() > MAX_CLASS:
+        raise InputError(f"a sample holds the classes 0 to {MAX_CLASS}, not {outputs.max()}")
+    return table.astype(np.min_scalar_type(len(table))), outputs.astype(np.int8)
 
 
 def _check_size(nodes: int, width: int) -> None:

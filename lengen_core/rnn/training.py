@@ -181,7 +181,7 @@ def train(
             return _in_threads(one, problem, chosen, jobs, progress)
         group = partial(tracking.in_pytorch, problem, recipe, progress)
         return _in_groups(group, problem, problem.bytes_needed(compiled=False), chosen, device)
-    assert not isinstance(task, Classes | Specification)
+    assert isinstance(task, DFA) or not isinstance(task, Automaton)
     if device == KERNEL:
         assert isinstance(task, DFA)
         one = kernel.Trainer(task, shape, recipe, train_length).train

@@ -12,6 +12,7 @@ from lengen_core.cli import app
 from lengen_core.crasp import groups, parse_program, syntax
 from lengen_core.crasp.refinement import components, refine
 from lengen_core.languages import DFA, from_regex, random_dfa, write_automaton
+from lengen_core.languages.specification import Classes
 
 MLREGTEST = Path(__file__).parents[3] / "shared" / "data" / "mlregtest"
 INSIDE = [
@@ -251,3 +252,36 @@ def test_only_automata_are_classified():
         run("crasp1:a=2,b=1,d=0")
     with pytest.raises(InputError, match="must be a DFA, not a str"):
         classify("tomita:1")
+
+
+def memberships(found):
+    return found.in_crasp, found.r_trivial, found.star_free, found.solvable
+
+
+def test_several_classes_are_members_if_the_words_of_each_class_are():
+    rng, seen = random.Random(0), set()
+    for _ in range(80):
+        rows = [[rng.randrange(max(q - 1, 0), 4) for _ in "ab"] for q in range(4)]
+        task = Classes(("a", "b"), rows, rng.choices(range(3), k=4))
+        found = classify(task)
+        each = [classify(DFA("ab", rows, [c == k for c in task.outputs])) for k in range(3)]
+        assert memberships(found) == tuple(map(all, zip(*map(memberships, each), strict=True)))
+        assert found.programs or not found.in_crasp
+        assert all(text == each[k].source for k, text in found.programs.items())
+        if witness := found.witness:
+            given = task.output(witness.accepted), task.output(witness.rejected)
+            assert given == witness.classes and given[0] > given[1]
+        seen.add(found.in_crasp)
+    assert seen == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("rows", "outputs", "expected"),
+    [
+        ([[1, 2], [1, 1], [2, 2]], [None, 0, 1], (True, True, True, True)),
+        ([[1, 2, 0], [1, 2, 1], [1, 2, 2]], [None, 0, 1], (False, False, True, True)),
+        ([[1], [0]], [None, 1], (None, None, None, True)),  # accepting everything would do
+    ],
+)
+def test_unconstrained_words_never_make_the_answer_no(rows, outputs, expected):
+    assert memberships(classify(Classes("01i"[: len(rows[0])], rows, outputs))) == expected

@@ -2,6 +2,7 @@
 
 import random
 import re
+from dataclasses import asdict
 from itertools import groupby, pairwise
 from xml.etree import ElementTree
 
@@ -10,9 +11,18 @@ import pytest
 from automata.fa.dfa import DFA as LibraryDFA
 
 from lengen_core.errors import InputError
-from lengen_core.languages import DFA, contains, from_regex, random_dfa, tight_pair, tomita, words
-from lengen_core.languages.specification import FREE, Classes
-from lengen_core.specs import parse_automaton
+from lengen_core.languages import (
+    DFA,
+    contains,
+    from_regex,
+    random_dfa,
+    tight_pair,
+    tomita,
+    words,
+    write_automaton,
+)
+from lengen_core.languages.specification import FREE, Classes, Specification
+from lengen_core.specs import parse_automaton, parse_language
 
 
 def in_library(dfa):
@@ -112,7 +122,7 @@ def test_an_exponential_expression_stops_at_its_budget(monkeypatch):
 
 
 def test_large_automata_are_compared_without_their_product(monkeypatch):
-    monkeypatch.setattr("lengen_core.languages.dfa.MAX_PAIRS", 6001)
+    monkeypatch.setattr("lengen_core.languages.automaton.MAX_PAIRS", 6001)
     n = 3000
     zeros = DFA("01", [((q + 1) % n, q) for q in range(n)], [True] * n)
     ones = DFA("01", [(q, (q + 1) % n) for q in range(n)], [True] * n)
@@ -166,7 +176,7 @@ def test_the_tight_family_attains_the_bound(alphabet):
 )
 def test_state_numbers_stay_fixed_since_stored_results_hash_them(text, transitions, accepting):
     fields = {"alphabet": ("0", "1"), "transitions": transitions, "accepting": accepting}
-    assert vars(parse_automaton(text)) == fields
+    assert asdict(parse_automaton(text)) == fields
 
 
 @pytest.mark.parametrize(
@@ -193,3 +203,40 @@ def test_the_arrays_of_a_task_give_each_prefix_its_output():
     for row, classes in zip(rows, task.arrays[1][task.along(rows)], strict=True):
         outputs = (task.output(["ab"[symbol] for symbol in row[:n]]) for n in range(7))
         assert classes.tolist() == [FREE if output is None else output for output in outputs]
+
+
+def tasks_with_nulls(count, classes):
+    rng = np.random.default_rng(1)
+    for states in rng.integers(1, 5, count):
+        outputs = [[*range(classes), None][i] for i in rng.integers(classes + 1, size=states)]
+        yield Classes(("a", "b"), rng.integers(states, size=(states, 2)), outputs)
+
+
+@pytest.mark.parametrize("skip_open", [False, True])
+def test_automata_with_outputs_first_differ_where_trying_every_word_says(skip_open):
+    for one, other in pairwise(tasks_with_nulls(150, 3)):
+        answers = ((w, {one.output(w), other.output(w)}) for w in words(one.alphabet, 9, 1))
+        differing = (w for w, two in answers if len(two - ({None} if skip_open else set())) == 2)
+        assert one.distinguish(other, 1, skip_open=skip_open) == next(differing, None)
+
+
+def test_the_three_types_are_one_automaton(tmp_path):
+    for task in tasks_with_nulls(60, 2):
+        required, allowed = (
+            DFA(task.alphabet, task.transitions, [c in kept for c in task.outputs])
+            for kept in ([1], [1, None])
+        )
+        both = Specification(required, allowed)
+        assert Classes.of(both.minimise()) == task.minimise()
+        assert both.minimise() == Specification(required.minimise(), allowed.minimise())
+        assert Classes.of(both.over("cba").minimise()) == task.over("cba").minimise()
+        assert task.over("cba").output("ac") == 0
+        write_automaton(both, tmp_path / "a.json")
+        read = parse_language(str(tmp_path / "a.json"))
+        assert read.distinguish(task) is None
+        assert type(read) is (Specification if None in both.outputs else DFA)
+
+
+def test_a_new_symbol_has_no_class_among_three():
+    with pytest.raises(InputError, match="a word with 'b' has no class"):
+        Classes(("a",), ((1,), (0,)), (0, 2)).over("ab")

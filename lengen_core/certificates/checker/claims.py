@@ -5,13 +5,13 @@ but any answer is right on some words. *Confinement*: the language keeps accepti
 matched, and a network that accepts at or after the match never rejects later.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet
-from lengen_core.languages.dfa import DFA, explore
-from lengen_core.languages.specification import Automaton, Classes
+from lengen_core.languages.dfa import DFA
+from lengen_core.languages.specification import Automaton
 
 Name = Literal["agreement", "partial agreement", "confinement"]
 
@@ -54,26 +54,7 @@ def as_claim(subject: DFA | Claim) -> Claim:
 
 def agreement(language: Automaton) -> Claim:
     """Agreement, on the states of the minimal automaton, numbered breadth first."""
-    if isinstance(language, DFA):
-        return as_claim(language.minimise())
-    if isinstance(language, Classes):
-        return _with_classes(language.minimise())
-    least, most = language.required.minimise(), language.allowed.minimise()
-
-    def step(pair: tuple[int, int], symbol: int) -> tuple[int, int]:
-        return least.transitions[pair[0]][symbol], most.transitions[pair[1]][symbol]
-
-    accept = explore(least.alphabet, (0, 0), step, lambda pair: least.accepting[pair[0]])
-    reject = explore(least.alphabet, (0, 0), step, lambda pair: not most.accepting[pair[1]])
-    flags = list(zip(accept.accepting, reject.accepting, strict=True))
-    if (True, True) in flags:
-        raise InputError("the specification requires a word that it does not allow")
-    signs = tuple(yes - no for yes, no in flags)
-    name: Name = "agreement" if all(signs) else "partial agreement"
-    return replace(as_claim(accept), name=name, signs=signs)
-
-
-def _with_classes(task: Classes) -> Claim:
+    task = language.minimise()
     if any(output is not None and output < 0 for output in task.outputs):
         raise InputError("a class must be 0 or more")
     wanted = tuple(-1 if output is None else int(output) for output in task.outputs)
