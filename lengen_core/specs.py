@@ -45,9 +45,7 @@ def parse_language(text: str, alphabet: Iterable[str] | None = None) -> Task:
     if suffix == ".cfg":
         return read_grammar(text, symbols)
     if (openfst := text.startswith(OPENFST)) or suffix in FORMATS:
-        dfa = read_automaton(text.removeprefix(OPENFST), openfst=openfst)
-        with in_file(text):
-            return dfa.over(symbols or dfa.alphabet)
+        return read_automaton(text.removeprefix(OPENFST), symbols, openfst=openfst)
     raise InputError(
         f"{text}: not a language; write contains:111, regex:(01)*, tomita:4, crasp1:a=2,b=1,d=0, "
         "crasp2:3@1/2,-1@2/3,z=1, or a .dot, .att, .json, .cfg or .crasp file"

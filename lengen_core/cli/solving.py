@@ -10,6 +10,7 @@ from lengen_core.cli.common import Json, answer
 from lengen_core.cli.proofs import counterexample
 from lengen_core.cli.theory import (
     Examples,
+    Force,
     MaxErrors,
     Noisy,
     Symbols,
@@ -45,13 +46,14 @@ def solve(
         int | None, typer.Option(min=0, help="Further attempts if a network is not proved.")
     ] = None,
     as_json: Json = False,
+    force: Force = False,
 ) -> None:
     """Learn an automaton from labelled words, train a network on it, and prove the two equal."""
     from lengen_core import runs
 
     options: dict[str, Any] = {"cell": cell, "hidden": hidden, "seed": seed, "restarts": restarts}
     options |= {"timeout": timeout, "max_errors": max_errors, "noisy": noisy, "smallest": smallest}
-    found = runs.solve(sample, out, alphabet=alphabet, progress=_tell, **options)
+    found = runs.solve(sample, out, alphabet=alphabet, progress=_tell, force=force, **options)
     chosen, result = found.explanation, found.verification
     least, errors = chosen.smallest, len(found.sample.contradicted(found.automaton))
     allowed = least.errors if noisy else max_errors or 0  # the errors that `lower_bound` is for

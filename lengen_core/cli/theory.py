@@ -1,7 +1,10 @@
 """`lengen learn`, `lengen length-complexity` and `lengen distinguish`."""
 
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +13,7 @@ import typer
 from lengen_core.cli.common import Json, answer
 from lengen_core.deadlines import OutOfTime, time_limit
 from lengen_core.errors import InputError, warn
-from lengen_core.files import require_writable, write_atomic
+from lengen_core.files import require_replaceable, write_atomic
 
 if TYPE_CHECKING:
     from lengen_core.interpolator import Interpolation
@@ -35,12 +38,13 @@ MaxErrors = Annotated[
 Noisy = Annotated[
     bool, typer.Option("--noisy", help="Choose how many labels are wrong, by description length.")
 ]
+Force = Annotated[bool, typer.Option("--force", help="Replace files that lengen did not write.")]
 Language = Annotated[
     str,
     typer.Argument(
         metavar="LANGUAGE",
         help="contains:111, regex:(01)*, tomita:4, crasp1:a=2,b=1,d=0, crasp2:3@1/2,-1@2/3,z=1, "
-        "a .dot, .att, .json, .cfg or .crasp file, or openfst:FILE.att (label 0 reads nothing).",
+        "a .dot, .att, .json, .cfg or .crasp file, or openfst:FILE (label 0 reads nothing).",
     ),
 ]
 
@@ -62,6 +66,7 @@ def learn(
     as_json: Json = False,
     max_errors: MaxErrors = None,
     noisy: Noisy = False,
+    force: Force = False,
 ) -> None:
     """Find the simplest automaton, grammar or program that fits labelled words."""
     from lengen_core.interpolator import Interpolation, classes, encoding_system
@@ -70,7 +75,7 @@ def learn(
     encoding_system(kind, None, heads)
     lenient = classes.allows_errors(kind, max_errors, noisy)
     if out is not None:
-        _check_destination(out, kind, sample)
+        _check_destination(out, kind, sample, alphabet, force)
     examples, found = None, Interpolation[Any](None, None, False, 1)
     with suppress(OutOfTime), time_limit(timeout):
         examples = read_sample(sample, alphabet, noisy=lenient)
@@ -203,14 +208,12 @@ def distinguish(
     outputs: list[int | None] = []
     with suppress(OutOfTime), time_limit(timeout):
         left, right = (parse_language(name, alphabet) for name in (first, second))
-        _report_alphabets({first: left, second: right})
+        _check_alphabets({first: left, second: right})
         found = classes.distinguish(left, right, timeout)
         if found.witness is not None:
             outputs = classes.outputs_on(found.witness, left, right)
             if all(isinstance(a, DFA) for a in (left, right) if isinstance(a, Automaton)):
                 side, outputs = "first" if outputs[0] else "second", []
-    if found.witness is None and alphabet is None:
-        _refuse_narrowed(first, second)
     if found.witness is not None:
         accepts, rejects = (first, second) if side == "first" else (second, first)
         quality = "a shortest witness" if found.shortest else "perhaps not a shortest witness"
@@ -237,43 +240,44 @@ def distinguish(
     answer(as_json, fields, "\n".join(filter(None, [*lines, found.reason])))
 
 
-def _report_alphabets(languages: dict[str, object]) -> None:
-    from lengen_core.languages.alphabets import braced, sorted_alphabet
+def _check_alphabets(languages: dict[str, Any]) -> None:
+    """Refuse an expression that would name other words over the other side's symbols."""
+    from lengen_core.languages.alphabets import BINARY, braced, sorted_alphabet, union
+    from lengen_core.specs import parse_automaton
 
-    own = {name: set(getattr(language, "alphabet", "01")) for name, language in languages.items()}
-    common = set.intersection(*own.values())
-    extra = [
-        f"only {name} has {braced(sorted_alphabet(symbols - common))}"
-        for name, symbols in own.items()
-        if symbols != common
-    ]
-    if extra:
-        rule = "a language rejects any symbol that it lacks"
-        warn(f"the alphabets differ: {', and '.join(extra)}; {rule}; see --alphabet")
-
-
-def _refuse_narrowed(*names: str) -> None:
-    """Agreement over 01 says little about expressions that were written for other symbols."""
-    from lengen_core.languages.regex import wider_than_binary
-
-    for name in names:
-        if name.startswith("regex:") and (wider := wider_than_binary(name.removeprefix("regex:"))):
-            raise InputError(
-                f"{name}: {wider} names symbols other than 0 and 1, and no word over those two "
-                "was found to differ; give --alphabet"
-            )
+    own = {name: getattr(language, "alphabet", BINARY) for name, language in languages.items()}
+    if len(set(map(frozenset, own.values()))) == 1:
+        return
+    for name, other in permutations(own):
+        if name.startswith(("contains:", "regex:")):
+            for symbols in (own[other], union(BINARY, own[other])):
+                try:
+                    same = parse_automaton(name, symbols).distinguish(languages[name]) is None
+                except InputError:  # it cannot be read over these
+                    continue
+                if not same:
+                    cause = (
+                        f"its words depend on the alphabet, and {other} has {braced(own[other])}"
+                    )
+                    raise InputError(f"{name}: {cause}; give --alphabet")
+    only = {name: set(own[name]) - set(own[other]) for name, other in permutations(own)}
+    extra = [f"only {name} has {braced(sorted_alphabet(s))}" for name, s in only.items() if s]
+    warn(f"the alphabets differ: {', and '.join(extra)}; a language has no word with other symbols")
 
 
-def _check_destination(out: str, kind: str, sample: Path) -> None:
-    """Refuse before the search what could not be written after it."""
-    from lengen_core.languages.automaton_files import FORMATS
+def _check_destination(
+    out: str, kind: str, sample: Path, alphabet: str | None, force: bool
+) -> None:
+    """Refuse before the search what could not, or must not, be written after it."""
+    from lengen_core.languages.automaton_files import FORMATS, is_learned
 
+    is_own = partial(is_learned, alphabet=alphabet) if kind == "dfa" else _is_signed
     suffixes = {"dfa": list(FORMATS), "cfg": [".cfg"]}.get(kind, [".crasp"])
     if Path(out).suffix.lower() not in suffixes:
         raise InputError(f"{out}: a file of the class {kind} ends in {', '.join(suffixes)}")
-    require_writable(out)
     if Path(out).exists() and sample.exists() and sample.samefile(out):
         raise InputError(f"{out}: is the sample itself; choose another name")
+    require_replaceable(out, "a learned answer", is_own, force)
 
 
 def _write(program: Any, out: str) -> None:
@@ -282,7 +286,17 @@ def _write(program: Any, out: str) -> None:
     if isinstance(program, Automaton):
         write_automaton(program, out)
     else:
-        write_atomic(out, program.to_text())
+        write_atomic(out, _signed(program.to_text().encode()))
+
+
+def _signed(text: bytes) -> bytes:
+    """A grammar or program looks as a person would write it, so a last line marks it as ours."""
+    return text + b"# written by lengen learn, checksum %08x\n" % zlib.crc32(text)
+
+
+def _is_signed(path: Path) -> bool:
+    content = path.read_bytes()
+    return content == _signed(content.rpartition(b"# written by")[0])
 
 
 def _data(program: object) -> object:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lengen_core.cli.common import Json, answer
-from lengen_core.cli.theory import Language, Symbols
+from lengen_core.cli.theory import Force, Language, Symbols
 from lengen_core.deadlines import OutOfTime, time_limit
 from lengen_core.errors import InputError
 
@@ -118,6 +118,7 @@ def compile_(
     out: Annotated[str, typer.Option(help="A .safetensors file. A .py file goes beside it.")],
     alphabet: Symbols = None,
     as_json: Json = False,
+    force: Force = False,
 ) -> None:
     """Build a transformer for a C-RASP program, or for a regular language that has one."""
     from lengen_core.crasp import CRasp, compiler, membership
@@ -125,7 +126,7 @@ def compile_(
     from lengen_core.languages.dfa import DFA
     from lengen_core.specs import parse_language
 
-    compiler.destinations(out)
+    compiler.destinations(out, force=force)
     target = parse_language(language, alphabet)
     if isinstance(target, CRasp):
         program = target.to_program()
@@ -140,7 +141,7 @@ def compile_(
     else:
         raise InputError(f"{language}: is not in C-RASP; lengen classify shows why")
     model = compiler.compile_program(program)
-    code = compiler.save(model, out, symbols)
+    code = compiler.save(model, out, symbols, force=force)
     fields = {
         "horizon": model.horizon,
         "layers": model.layers,

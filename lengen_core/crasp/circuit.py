@@ -35,7 +35,7 @@ MEAN_ROUNDINGS = 4
 """Allowed to attention for dividing an exact sum by the exact number of positions."""
 BIAS = -1
 
-Form = dict[int, float]
+AffineForm = dict[int, float]
 """A weight for each neuron, and for `BIAS`."""
 Kind = Literal["input", "mean", "relu", "norm"]
 _Bound = NDArray[np.float64]
@@ -49,7 +49,7 @@ class Neuron(NamedTuple):
     """A function of a form. It is never negative, and `time` is its layer and its step there."""
 
     kind: Kind
-    form: Form
+    form: AffineForm
     time: tuple[int, int]
     size: _Bound
     error: _Bound
@@ -74,7 +74,7 @@ class Circuit:
 
     def _translate(self, program: Program) -> _Boolean:
         truths: dict[int, _Boolean] = {}
-        counts: dict[int, Form] = {}
+        counts: dict[int, AffineForm] = {}
         for i, (operation, operands, letter) in enumerate(program.steps):
             match operation, *operands:
                 case ("symbol",):
@@ -113,17 +113,17 @@ class Circuit:
     def _conjuncts(self, boolean: _Boolean) -> frozenset[_Literal]:
         return boolean[0] if boolean[1] else frozenset({self._literal(boolean)})
 
-    def _form(self, boolean: _Boolean) -> Form:
+    def _form(self, boolean: _Boolean) -> AffineForm:
         return _as_form(self._literal(boolean))
 
-    def _count(self, boolean: _Boolean) -> Form:
+    def _count(self, boolean: _Boolean) -> AffineForm:
         conjuncts = self._conjuncts(boolean)
         if not any(positive and 0 <= neuron < self.marker for neuron, positive in conjuncts):
             conjuncts |= {(self.marker, False)}
         value = self._form((conjuncts, True))
         return {self._add("mean", value, _ONE, MEAN_ROUNDINGS * EPSILON * _ONE): 1}
 
-    def _positive(self, count: Form) -> _Boolean:
+    def _positive(self, count: AffineForm) -> _Boolean:
         if count.keys() <= {self.unit}:
             return frozenset(), count.get(self.unit, 0) > 0
         argument = _sum((9 / 16, {self.unit: 1}), (-1, count))
@@ -134,23 +134,23 @@ class Circuit:
         p = self._add("norm", {self.unit: 1 / 16, y: -2})
         return frozenset({(self._add("relu", {BIAS: 1, p: -2}), True)}), True
 
-    def _gate(self, condition: _Boolean, count: Form) -> Form:
+    def _gate(self, condition: _Boolean, count: AffineForm) -> AffineForm:
         """The count where the condition holds, and 0 elsewhere: its two signs, each pushed down."""
         size, off = self._size(count), self._form((condition[0], not condition[1]))
         push = -math.ceil(size.sum()), off
         signs = sorted({1 if weight > 0 else -1 for weight in count.values()})
         return _sum(*((s, self._relu(_sum((s, count), push), size)) for s in signs))
 
-    def _extreme(self, sign: int, first: Form, second: Form) -> Form:
+    def _extreme(self, sign: int, first: AffineForm, second: AffineForm) -> AffineForm:
         small, large = sorted((first, second), key=lambda form: self._size(form).sum())
         gap = _sum((sign, large), (-sign, small))
         return _sum((1, small), (sign, self._relu(gap, self._size(gap))))
 
-    def _relu(self, form: Form, size: _Bound) -> Form:
+    def _relu(self, form: AffineForm, size: _Bound) -> AffineForm:
         """A neuron that is part of a count, and so is rounded."""
         return {self._add("relu", form, size, self._error(form)): 1} if form else {}
 
-    def _add(self, kind: Kind, form: Form, size: _Bound = _ONE, error: _Bound = _ZERO) -> int:
+    def _add(self, kind: Kind, form: AffineForm, size: _Bound = _ONE, error: _Bound = _ZERO) -> int:
         """A neuron's number. By default it is a Boolean, or read only on the way to one."""
         key = kind, frozenset(form.items())
         if key not in self._known:
@@ -160,31 +160,31 @@ class Circuit:
             self.neurons.append(Neuron(kind, form, time, size, error))
         return self._known[key]
 
-    def _terms(self, form: Form) -> Iterable[tuple[float, Neuron]]:
+    def _terms(self, form: AffineForm) -> Iterable[tuple[float, Neuron]]:
         """The sizes of the weights, with their neurons. The bias is bounded as an input is."""
         return ((abs(weight), self.neurons[max(i, 0)]) for i, weight in form.items())
 
-    def _size(self, form: Form) -> _Bound:
+    def _size(self, form: AffineForm) -> _Bound:
         return sum((weight * neuron.size for weight, neuron in self._terms(form)), _ZERO)
 
-    def _error(self, form: Form) -> _Bound:
+    def _error(self, form: AffineForm) -> _Bound:
         inherited = sum((weight * neuron.error for weight, neuron in self._terms(form)), _ZERO)
-        share = (len(form) + (not fits_float32(form))) * EPSILON
+        share = len(form) * EPSILON  # the compiler refuses weights that would be rounded
         return (inherited + share / (1 - share) * (self._size(form) + inherited)) * (1 + EPSILON)
 
 
-def fits_float32(form: Form) -> bool:
+def fits_float32(form: AffineForm) -> bool:
     """Whether float32 holds each weight exactly."""
     return all(float(np.float32(weight)) == weight for weight in form.values())
 
 
-def _as_form(literal: _Literal) -> Form:
+def _as_form(literal: _Literal) -> AffineForm:
     neuron, positive = literal
     return {neuron: 1} if positive else _sum((1, {BIAS: 1}), (-1, {neuron: 1}))
 
 
-def _sum(*terms: tuple[float, Form]) -> Form:
-    total: Form = {}
+def _sum(*terms: tuple[float, AffineForm]) -> AffineForm:
+    total: AffineForm = {}
     for factor, form in terms:
         for neuron, weight in form.items():
             total[neuron] = total.get(neuron, 0) + factor * weight

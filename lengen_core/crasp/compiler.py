@@ -6,6 +6,7 @@ Each neuron has its own channel of the residual stream, which is zero until its 
 import inspect
 import json
 import os
+import re
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -15,16 +16,19 @@ import torch
 from torch import nn
 
 from lengen_core.crasp import transformer
-from lengen_core.crasp.circuit import BIAS, Circuit, Form, fits_float32
+from lengen_core.crasp.circuit import BIAS, AffineForm, Circuit, fits_float32
 from lengen_core.crasp.transformer import Transformer
 from lengen_core.crasp.witness import CRasp
-from lengen_core.errors import InputError, warn
-from lengen_core.files import require_writable, write_atomic
+from lengen_core.errors import InputError
+from lengen_core.files import require_replaceable, write_atomic
 
 MAX_WIDTH = 8192
 """The weights take about 8 bytes times the square of the width."""
 
 _BUILDER = '''
+
+ALPHABET = {1!a}  # a symbol's number is its place here
+
 
 def build() -> Transformer:
     """The module that the weights beside this file fit, by `load_state_dict`."""
@@ -49,7 +53,9 @@ def compile_program(program: CRasp) -> Transformer:
     if len(channels) > MAX_WIDTH:
         raise InputError(f"the transformer needs width {len(channels):,}, over {MAX_WIDTH:,}")
     if not all(fits_float32(neurons[n].form) for n in channels):
-        warn("the program has a number too large for a float32 weight, which was rounded")
+        raise InputError(
+            "a float32 weight cannot hold one of the program's numbers; use smaller ones"
+        )
 
     def slot(neuron: int) -> tuple[tuple[int, int], str]:
         return neurons[neuron].time, neurons[neuron].kind
@@ -76,7 +82,7 @@ def compile_program(program: CRasp) -> Transformer:
     return model.eval()
 
 
-def _fill(linear: nn.Linear, forms: Sequence[Form], channels: dict[int, int]) -> None:
+def _fill(linear: nn.Linear, forms: Sequence[AffineForm], channels: dict[int, int]) -> None:
     weights, biases = linear.weight.detach().numpy(), linear.bias.detach().numpy()
     for row, form in enumerate(forms):
         biases[row] = form.get(BIAS, 0)
@@ -84,23 +90,45 @@ def _fill(linear: nn.Linear, forms: Sequence[Form], channels: dict[int, int]) ->
             weights[row, channels[neuron]] = form[neuron]
 
 
-def destinations(path: str | os.PathLike[str]) -> tuple[Path, Path]:
-    """Where `save` would write. Python that it did not write itself is never replaced."""
+def destinations(path: str | os.PathLike[str], *, force: bool = False) -> tuple[Path, Path]:
+    """Where `save` would write. Only with `force` does it replace what it did not write."""
     weights = Path(path)
     if weights.suffix.lower() != ".safetensors":
         raise InputError(f"{path}: the weights' file ends in .safetensors")
-    require_writable(path)
-    require_writable(code := weights.with_suffix(".py"))
-    opening = inspect.getsource(transformer).partition("\n")[0].encode()
-    if code.exists() and not code.read_bytes().startswith(opening):
-        raise InputError(f"{code}: exists, and is not a compiled transformer; choose another name")
+    code = weights.with_suffix(".py")
+    for target, is_own in ((weights, _is_compiled_weights), (code, _is_compiled_code)):
+        require_replaceable(target, "a compiled transformer", is_own, force)
     return weights, code
 
 
-def save(model: Transformer, path: str | os.PathLike[str], alphabet: Sequence[str]) -> Path:
-    """Write the weights, and beside them the Python file whose `build()` they fit. Return that."""
-    weights, code = destinations(path)
+def _is_compiled_weights(path: Path) -> bool:
+    try:
+        with safetensors.safe_open(path, "numpy") as weights:
+            return set(weights.metadata() or ()) == {"alphabet", "horizon"}
+    except safetensors.SafetensorError:
+        return False
+
+
+def _is_compiled_code(path: Path) -> bool:
+    """Whether a file is as `save` wrote it, with no line added or changed but for the sizes."""
+    source, form = inspect.getsource(transformer), re.escape(_BUILDER)
+    form = re.escape(source) + re.sub(r"\\\{.*\\\}", ".*", form)
+    return re.fullmatch(form.encode(), path.read_bytes()) is not None
+
+
+def save(
+    model: Transformer,
+    path: str | os.PathLike[str],
+    alphabet: Sequence[str],
+    *,
+    force: bool = False,
+) -> Path:
+    """Write the weights, and beside them the Python file whose `build()` they fit. Return that.
+
+    Files of those names that it did not write are replaced only with `force`.
+    """
+    weights, code = destinations(path, force=force)
     about = {"alphabet": json.dumps(list(alphabet)), "horizon": str(model.horizon)}
     write_atomic(weights, safetensors.torch.save(model.state_dict(), about))
-    symbols = f"\n\nALPHABET = {tuple(alphabet)!a}  # a symbol's number is its place here\n"
-    return write_atomic(code, inspect.getsource(transformer) + symbols + _BUILDER.format(model))
+    builder = _BUILDER.format(model, tuple(alphabet))
+    return write_atomic(code, inspect.getsource(transformer) + builder)

@@ -26,7 +26,7 @@ Graph = Sequence[Sequence[int]]
 Block = tuple[tuple[int, int], ...]
 """The tests that pick a block out of its component, each a counter's number and its value."""
 Label = tuple[Block, int]
-_Form = dict[int, Fraction | int]
+_LinearForm = dict[int, Fraction | int]
 
 
 class Counter(NamedTuple):
@@ -105,9 +105,9 @@ def _counters(transitions: Graph, blocks: dict[int, Block]) -> Iterator[Counter]
     closes a cycle, whose equation is solved for its newest unknown.
     """
     unknowns: dict[Label, int] = {}
-    solved: dict[int, _Form] = {}
+    solved: dict[int, _LinearForm] = {}
     queue = [next(iter(blocks))]
-    forms: dict[int, _Form] = {queue[0]: {}}
+    forms: dict[int, _LinearForm] = {queue[0]: {}}
     for state in queue:
         check_time()
         for symbol, target in enumerate(transitions[state]):
@@ -133,7 +133,7 @@ def _counters(transitions: Graph, blocks: dict[int, Block]) -> Iterator[Counter]
         )
 
 
-def _add(form: _Form, other: _Form, factor: Fraction | int) -> _Form:
+def _add(form: _LinearForm, other: _LinearForm, factor: Fraction | int) -> _LinearForm:
     total = dict(form)
     for unknown, coefficient in other.items():
         if value := total.pop(unknown, 0) + factor * coefficient:
@@ -141,7 +141,7 @@ def _add(form: _Form, other: _Form, factor: Fraction | int) -> _Form:
     return total
 
 
-def _substitute(form: _Form, solved: Mapping[int, _Form]) -> _Form:
+def _substitute(form: _LinearForm, solved: Mapping[int, _LinearForm]) -> _LinearForm:
     total = {unknown: value for unknown, value in form.items() if unknown not in solved}
     for unknown in form.keys() - total.keys():
         if solved[unknown]:

@@ -1,26 +1,40 @@
 """AT&T text: lines of `source target symbol [symbol] [weight]` and `final [weight]`.
 
-Weights are tropical, so 0 is a plain move or final state and Infinity is none at all.
+Weights are tropical, so 0 is a plain move or final state and Infinity is none at all. The first
+state named is the start, as in OpenFst; other tools start in state 0.
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Collection
 
 from lengen_core.deadlines import paced
 from lengen_core.errors import InputError
+from lengen_core.languages.alphabets import composed
 from lengen_core.languages.dfa import DFA
-from lengen_core.languages.moves import EPSILON, Move, assemble, determinise, is_whole_table
+from lengen_core.languages.moves import (
+    EPSILON,
+    Move,
+    assemble,
+    determinise,
+    is_whole_table,
+    nothing_accepts,
+)
 from lengen_core.languages.text import LineError, quote
 
 _ZERO = re.compile(r"[-+]?0+([.,]0*)?([eE][-+]?0+)?")
 _INFINITY = re.compile(r"\+?inf(inity)?", re.IGNORECASE)
+_BLANK_LABEL = re.compile(r"\s*\d+(\s+\d+\s+$|\t\d+\t([^\S\t]*\t|\S+\t([^\S\t]+(\t|$)|\t.*\S)))")
+"""A move whose input or output is blank. Split at spaces, it would pass for another line."""
 _NOWHERE = ""
 """A state with no moves, where an arc of infinite weight leads."""
 
 
-def from_att(text: str, openfst: bool = False) -> DFA:
+def from_att(text: str, known: Collection[str] = (), openfst: bool = False) -> DFA:
     """The complete automaton in an `.att` file's text.
 
-    With `openfst`, the labels 0 and <eps> are the empty word, and choices are allowed.
+    The `known` labels are symbols. With `openfst`, 0 and <eps> are the empty word, and choices
+    are allowed.
     """
     moves, barred, finals = list[Move](), list[Move](), dict[str, tuple[bool, int]]()
     start, four_columns = None, True
@@ -28,8 +42,11 @@ def from_att(text: str, openfst: bool = False) -> DFA:
         fields = content.split()
         if not fields or fields[0].startswith("#"):
             continue
+        if _BLANK_LABEL.match(content):
+            remedy = "give it a name, or delete the blanks if there is no label"
+            raise LineError(f"a space or a blank as a label is no symbol; {remedy}", line)
         states = fields[: 2 if len(fields) > 2 else 1]
-        if len(fields) > 5 or not all(state.isdecimal() for state in states):
+        if len(fields) > 5 or not all(state.isdecimal() and len(state) < 99 for state in states):
             raise LineError("expected `source target symbol` or a final state, by number", line)
         states = [state.lstrip("0") or "0" for state in states]
         start = start or states[0]
@@ -52,10 +69,46 @@ def from_att(text: str, openfst: bool = False) -> DFA:
     symbols = {move[1] for move in moves} | EPSILON
     moves += [move for move in barred if move[1] not in symbols]
     accepting = {state for state, (present, _) in finals.items() if present}
+    # Every file that lengen writes is such a table, and in it every label is a symbol.
+    table = four_columns and is_whole_table(moves)
+    if not finals and not table:
+        raise nothing_accepts("is the file cut short? List the final states")
     if openfst:
-        return determinise(start, moves, accepting, EPSILON | {"0"})
-    literal = four_columns and is_whole_table(moves)
-    return assemble(start, moves, accepting, literal, "; openfst:FILE reads it as OpenFst would")
+        return determinise(start, moves, accepting, known)
+    known = {composed(move[1]) for move in moves} if table else known
+    dfa = assemble(start, moves, accepting, known, fst=True)
+    lowest = _other_start(start, moves, table)
+    if lowest and dfa.distinguish(assemble(lowest, moves, accepting, known, fst=True)) is not None:
+        raise InputError(
+            f"the start may be state {start}, which is named first, or state {lowest}; "
+            f"write openfst:FILE for the one, or put a line of state {lowest} first for the other"
+        )
+    return dfa
+
+
+def _other_start(first: str, moves: list[Move], table: bool) -> str | None:
+    """The lowest state, unless the file shows that `first` is the start.
+
+    It does so if the lowest cannot reach `first`, or if it is a complete table as OpenFst prints
+    one, with the start before the other states in their order.
+    """
+    sources = [int(source) for source, *_ in moves if source != first]
+    if not sources or min(sources) > int(first):
+        return None
+    targets = defaultdict(list)
+    for source, _, target, _ in paced(moves):
+        targets[source].append(target)
+
+    def reaches(source: str, goal: str) -> bool:
+        found = list(seen := {source})
+        for state in paced(found):
+            found += (new := set(targets[state]) - seen)
+            seen |= new
+        return goal in seen
+
+    lowest = str(min(sources))
+    printed = table and sources == sorted(sources) and reaches(first, lowest)
+    return lowest if reaches(lowest, first) and not printed else None
 
 
 def to_att(dfa: DFA) -> str:

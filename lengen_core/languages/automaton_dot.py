@@ -1,33 +1,43 @@
-"""An automaton as a DOT graph. Double circles accept, and an arrow from nowhere marks the start."""
+"""An automaton as a DOT graph. Double circles accept, and an arrow from nowhere marks the start.
+
+OpenFst's `fstdraw` has no such arrow, and draws the start in bold.
+"""
 
 import html
 import re
 from collections import Counter
+from collections.abc import Collection
 from functools import cache
 
 from lengen_core.deadlines import paced
 from lengen_core.errors import InputError
 from lengen_core.languages import dot
+from lengen_core.languages.alphabets import composed
 from lengen_core.languages.dfa import DFA
-from lengen_core.languages.moves import Move, assemble, is_whole_table
-from lengen_core.languages.text import LineError, quote, warn_at
+from lengen_core.languages.moves import Move, assemble, determinise, is_whole_table, nothing_accepts
+from lengen_core.languages.text import LineError, quote
 
 _NAME, _MARKER = "automaton", "__start0"
 _LABELS = ("label", "xlabel", "taillabel", "headlabel", "texlbl")
 _UNSEEN = ("point", "none", "plain", "plaintext")
 _START_LABELS = ("", "start", "initial", "init")
-_ROLES = {"accepting": "accept(ing)?|final", "the start": "start|init(ial)?"}
+_NO_WEIGHT = re.compile(r"/0(\.0*)?$")
+_ROLES = {
+    "shape=doublecircle says what accepts": "accept(ing)?|final",
+    f"an edge from {_MARKER} says where to start": "start|init(ial)?",
+}
 """Words by which other tools mark a state, in an attribute's name or in its style."""
 
 
-def from_dot(text: str) -> DFA:
-    """The complete automaton that a `.dot` file's text draws."""
+def from_dot(text: str, known: Collection[str] = (), openfst: bool = False) -> DFA:
+    """The complete automaton that a `.dot` file's text draws. The options are `from_att`'s."""
     graph = dot.parse(text)
     accepting = {node for node, attributes in graph.nodes.items() if _accepts(attributes)}
-    if any("record" in node.get("shape", "") for node in graph.nodes.values()) and not accepting:
-        raise InputError("a Moore machine, not a DFA; mark accepting states shape=doublecircle")
     start, edges = _start_and_edges(graph)
-    _report_other_marks(graph, start, accepting)
+    if fst := start is None:
+        edges = _without_outputs(graph, edges)
+    start = _bold(graph) if start is None else start
+    _refuse_other_marks(graph, start, accepting)
     numbered = {node for node, look in graph.nodes.items() if look.get("label") == node}
     if graph.name == _NAME and numbered == {f"s{n}" for n in range(len(graph.nodes) - 1)}:
         # In our own files a label is one symbol, even if it is ε or a/b.
@@ -35,7 +45,7 @@ def from_dot(text: str) -> DFA:
         written = all(_escaped(_unescaped(label)) == label for label in {e[1] for e in edges})
         plain = not any(isinstance(label, dot.Html) for _, label, _, _ in edges)
         if written and plain and is_whole_table(moves):
-            return assemble(start, moves, accepting, literal=True)
+            return assemble(start, moves, accepting, {composed(m[1]) for m in moves}, fst=False)
     moves, split = [], cache(_symbols)
     for source, label, target, line in paced(edges):
         try:
@@ -43,7 +53,11 @@ def from_dot(text: str) -> DFA:
         except InputError as error:
             raise LineError(str(error), line) from None
         moves += [(source, symbol, target, line) for symbol in symbols]
-    return assemble(start, moves, accepting, literal=False)
+    if not accepting:
+        raise nothing_accepts("give the accepting states shape=doublecircle")
+    if openfst:
+        return determinise(start, moves, accepting, known)
+    return assemble(start, moves, accepting, known, fst)
 
 
 def to_dot(dfa: DFA) -> str:
@@ -73,78 +87,90 @@ def _accepts(attributes: dot.Attributes) -> bool:
     return attributes.get("shape", "").strip().lower().startswith(("double", "triple"))
 
 
-def _start_and_edges(graph: dot.Graph) -> tuple[str, list[Move]]:
-    """The start state, and the other arrows as they are drawn, each with its whole label."""
+def _arrows(graph: dot.Graph) -> list[Move]:
+    """The arrows as they are drawn, each with its whole label."""
     arrows: list[Move] = []
-    doubts: dict[str, int] = {}
     for source, target, attributes, line in paced(graph.edges):
-        label, *others = [text for key in _LABELS if (text := attributes.get(key, "")).strip()] or [
-            ""
-        ]
-        direction = attributes.get("dir", "forward").lower()
+        labels = [text for key in _LABELS if (text := attributes.get(key, "")).strip()]
+        label, direction = next(iter(labels), ""), attributes.get("dir", "forward").lower()
         if "invis" in attributes.get("style", "") and not source.startswith("__start"):
             if not label:
                 continue  # it only places the nodes
-            doubts.setdefault("an invisible edge with a label was read as a move", line)
-        if set(others) - {label}:
-            doubts.setdefault("an edge has several labels, and only the first was read", line)
+            raise LineError("an invisible edge has a label; show the edge, or delete that", line)
+        if len(set(labels)) > 1:
+            raise LineError("an edge has several labels; put its symbols in one", line)
         if isinstance(label, dot.Html) and re.search(r"<(o|s|img)\b", label, re.IGNORECASE):
-            doubts.setdefault("a label's overline, strike or picture was not read", line)
+            raise LineError("a label has an overline, strike or picture; write its symbols", line)
         if direction == "none":
-            doubts.setdefault("an edge with dir=none was read as pointing forward", line)
+            raise LineError("an edge with dir=none points nowhere; delete that, or say both", line)
         if direction != "back":
             arrows.append((source, label, target, line))
         if direction in ("back", "both"):
             arrows.append((target, label, source, line))
+    return arrows
+
+
+def _start_and_edges(graph: dot.Graph) -> tuple[str | None, list[Move]]:
+    """The state that the start arrow points to, and the other arrows."""
+    arrows = _arrows(graph)
     entered, leaving = {arrow[2] for arrow in arrows}, Counter(arrow[0] for arrow in arrows)
     starts, edges = dict[str, int](), list[Move]()
     for source, label, target, line in paced(arrows):
-        look = graph.nodes[source]
+        look, bare = graph.nodes[source], label.strip().lower() in _START_LABELS
         unseen = look.get("shape") in _UNSEEN or "invis" in look.get("style", "")
-        says_start = label.strip().lower() in _START_LABELS and (unseen or not label)
-        if source.startswith("__start") or (says_start and source not in entered):
+        if source.startswith("__start") or (
+            bare and (unseen or not label) and source not in entered
+        ):
             starts.setdefault(target, line)
-            if label.strip().lower() not in _START_LABELS:
-                doubts.setdefault(f"the start arrow's label {quote(label)} was not used", line)
-            if leaving[source] > 1 or (_accepts(look) and look.get("label") != "" and not unseen):
-                cause = f"the unlabelled edge from {quote(source)} was read as the start arrow"
-                doubts.setdefault(f"{cause}, so that node is not a state", line)
+            if len(starts) > 1:
+                raise LineError("two start states", *starts.values())
+            if not bare:
+                raise LineError(f"the start arrow has the label {quote(label)}; delete it", line)
+            ringed = _accepts(look) and look.get("label") != "" and not unseen
+            if leaving[source] > 1 or (ringed and not source.startswith("__start")):
+                cause = f"{quote(source)} may be a state, or only the tail of the start arrow"
+                raise LineError(f"{cause}; label its edge, or name it {_MARKER}", line)
         elif not label:
             raise LineError(f"the edge from {quote(source)} has no label", line)
         else:
             edges.append((source, label, target, line))
-    if not starts:
+    return next(iter(starts), None), edges
+
+
+def _bold(graph: dot.Graph) -> str:
+    bold = [node for node, look in graph.nodes.items() if "bold" in look.get("style", "")]
+    if len(bold) != 1:
         raise InputError(f"no start state; mark it with an edge such as {_MARKER} -> s0")
-    if len(starts) > 1:
-        raise LineError("two start states", *list(starts.values())[:2])
-    for doubt, line in doubts.items():
-        warn_at(doubt, line)
-    return next(iter(starts)), edges
+    return bold[0]
 
 
-def _report_other_marks(graph: dot.Graph, start: str, accepting: set[str]) -> None:
-    """Warn, once for each kind, of what suggests another start or other accepting states."""
+def _without_outputs(graph: dot.Graph, edges: list[Move]) -> list[Move]:
+    """OpenFst draws an acceptor's symbol as a:a, and may add the weight /0, to a state too."""
+    for look in graph.nodes.values():
+        if "/" in _NO_WEIGHT.sub("", name := look.get("label", "")):
+            raise InputError(f"the state {quote(name)} has a weight that is not 0; delete it")
+    tidy = {label: re.sub(r"^(.+):\1$", r"\1", _NO_WEIGHT.sub("", label)) for _, label, *_ in edges}
+    return [(p, tidy[a] if tidy[a] != a else a, q, line) for p, a, q, line in edges]
+
+
+def _refuse_other_marks(graph: dot.Graph, start: str, accepting: set[str]) -> None:
+    """Refuse what suggests another start or other accepting states."""
     for node, attributes, line in graph.unapplied:
         if _accepts(attributes) and node not in accepting:
-            cause = f"{quote(node)} does not accept: as in Graphviz, it keeps the shape it had"
-            warn_at(f"{cause}; give the node itself shape=doublecircle", line)
-            break
-    joined = {node for edge in graph.edges for node in edge[:2]}
-    if (apart := sorted(accepting - joined)) and not accepting.isdisjoint(joined):
-        warn_at(f"the accepting state {quote(apart[0])} has no edges; is its name misspelt?")
+            cause = f"in Graphviz {quote(node)} keeps the shape it had, so it may or may not accept"
+            raise LineError(f"{cause}; give the node itself its shape", line)
+    if apart := accepting - {start, *(node for edge in graph.edges for node in edge[:2])}:
+        cause = f"the accepting state {quote(min(apart))} has no edges"
+        raise InputError(f"{cause}; correct its name, or delete it")
     for (role, words), holders in zip(_ROLES.items(), (accepting, {start}), strict=True):
         named, styled = re.compile(f"(is_?)?({words})(_?state)?"), re.compile(rf"\b({words})\b")
         for node, attributes in paced(graph.nodes.items()):
-            marks = (
-                f"{key}={value}"
-                for key, value in attributes.items()
-                if (key in ("style", "class") and styled.search(value) and node not in holders)
-                or (named.fullmatch(key) and _is_true(value) != (node in holders))
-            )
-            if mark := next(marks, None):
-                reading = f"was {'' if node in holders else 'not '}read as {role}"
-                warn_at(f"{quote(node)} {reading}; its {quote(mark)} was not used")
-                break
+            for key, value in attributes.items():
+                if (key in ("style", "class") and styled.search(value) and node not in holders) or (
+                    named.fullmatch(key) and _is_true(value) != (node in holders)
+                ):
+                    mark = quote(f"{key}={value}")
+                    raise InputError(f"{quote(node)} has {mark}, but {role}; make the two agree")
 
 
 def _is_true(value: str) -> bool:
@@ -164,7 +190,7 @@ def _symbols(label: str, is_html: bool) -> list[str]:
         raise InputError(f"the label {quote(label)} is unclear; write \\, or \\\\ for the symbol")
     if any(re.search(r"[^\\/<]/", piece) for piece in pieces):
         raise InputError(
-            f"{quote(label)} is a Mealy machine's input/output, not a DFA's symbol; "
+            f"{quote(label)} has a Mealy machine's output or a weight, which a DFA does not; "
             "write \\/ if the slash is part of a symbol"
         )
     return [_unescaped(piece) for piece in pieces if piece] or [text]

@@ -7,7 +7,7 @@ from itertools import pairwise, product
 
 from lengen_core.deadlines import check_time, paced
 from lengen_core.errors import InputError
-from lengen_core.languages.text import LineError, quote, warn_at
+from lengen_core.languages.text import LineError, quote
 
 Attributes = dict[str, str]
 MAX_EDGES = 10_000_000
@@ -117,7 +117,7 @@ class _Parser:
                 self.expect("=")
                 value = self.name()
                 if key in ("label", "shape") and found.get(key, value) != value:
-                    warn_at(f"{key} is given twice, and {quote(found[key])} was not used", line)
+                    raise LineError(f"{key} is given twice; keep one", line)
                 found[key] = value
                 self.take(",", ";")
         return found
@@ -135,9 +135,8 @@ class _Parser:
             if strict or "key" in attributes:
                 edge = source, target, "" if strict else attributes["key"]
                 if seen.setdefault(edge, attributes).get("label") != attributes.get("label"):
-                    cause = f"Graphviz merges the {strict or 'equally keyed'} edges from"
-                    warn_at(f"{cause} {quote(source)} to {quote(target)}; all were read", line)
-                    break
+                    cause = f"Graphviz merges the edges from {quote(source)} to {quote(target)}"
+                    raise LineError(f"{cause}; delete {strict or 'their key'} to keep all", line)
         return self.graph
 
     def statements(self, scope: _Scope, inherited: dict[str, Attributes]) -> None:

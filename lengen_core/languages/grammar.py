@@ -23,7 +23,7 @@ from lengen_core.languages.dfa import DFA
 from lengen_core.languages.grammar_text import Rule, Symbol, parse
 from lengen_core.languages.text import FilePath, in_file, read_text
 
-__all__ = ["Column", "Grammar", "Rule", "Symbol", "read_grammar"]
+__all__ = ["Grammar", "Rule", "Symbol", "read_grammar"]
 
 _Item = tuple[int, tuple[Symbol, ...], "Column"]
 """A rule's head, the part of its body still to be read, and the column in which it began."""
@@ -166,9 +166,15 @@ class Grammar:
         return f"{self}\n"
 
     def __str__(self) -> str:
+        # A bracket that its own rule does not close would read as a group of alternatives.
+        closed = all(
+            sum(map(body.count, "([")) == sum(map(body.count, ")]")) for _, body in self.rules
+        )
+        plain = re.compile(r"[a-z0-9()\[\]+*]" if closed else "[a-z0-9+*]")
+
         def show(symbol: Symbol) -> str:
             if isinstance(symbol, str):
-                bare = re.fullmatch(r"[a-z0-9()\[\]+*]", symbol) and symbol not in self.names
+                bare = plain.fullmatch(symbol) and symbol not in self.names
                 return symbol if bare else f'"{symbol}"' if "'" in symbol else f"'{symbol}'"
             return self.names[symbol] if self.names else "SABC"[symbol : symbol + 1] or f"N{symbol}"
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from lengen_core.deadlines import paced
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import BINARY, Alphabet, composed, sorted_alphabet
-from lengen_core.languages.text import LineError, quote, warn_at
+from lengen_core.languages.text import LineError, quote
 
 Symbol = int | str
 """A nonterminal is a number, and 0 is the start; a terminal is a symbol of the alphabet."""
@@ -26,13 +26,14 @@ _NUMBER = r"[-+]?(?:\d+[.,/]?\d*|\.\d+)(?:[eE][-+]?\d+)?%?"
 _WEIGHT = re.compile(rf"(?:\[{_NUMBER}\]|\({_NUMBER}\)|\{{{_NUMBER}\}}|<{_NUMBER}>)")
 _DECIMAL = re.compile(r"[\[({<] *([-+]?(?:\d*\.\d+|\d+\.|\d+(?=[eE]))(?:[eE][-+]?\d+)?) *[\])}>]")
 _DOUBTS = {
-    "as a weight": rf"(?:^|\s)(?:{_WEIGHT.pattern}|\d*\.\d+)$",
-    "as a repetition or an option": r"\S*[\w)\]'\">][*+?](?=\s|$)|^\{.+\}$",
-    "as a range": r"\[\w-\w\S*|\w ?\.\.\.? ?\w|^\.\.\.$|…",
-    "as a comment": r"(?<!\S)(?://|/\*|\(\*|--|%)\s*[^\W\d]{2}.*",
-    "as the empty language": r"^∅$",
+    "a weight": rf"(?:^|\s)(?:{_WEIGHT.pattern}|\d*\.\d+)$",
+    "a repetition or an option": r"\S*[\w)\]'\">][*+](?=\s|$)|\S*[a-z\d)\]][*+]|\S*[?{}]",
+    "a range": r"\[\w-\w\S*|\w ?\.\.\.? ?\w|^\.\.\.$|…",
+    "a comment": r"(?<!\S)(?://|/\*|\(\*|--|%)\s*[^\W\d]{2}.*",
+    "the empty language": r"^∅$",
 }
-"""Notation from other tools, which here is only terminals."""
+"""Notation from other tools, which could as well be terminals."""
+_SETTLE = "quote terminals, or name them in --alphabet"
 
 
 class _Alternative(NamedTuple):
@@ -62,8 +63,8 @@ def parse(
         body = (_symbol(piece, names, alphabet, line) for _, piece in paced(pieces))
         rules.append((names[head], tuple(symbol for symbol in body if symbol is not None)))
     if alphabet is None:
-        _report_words(alternatives, names)
-        _report_other_notation(alternatives, lines)
+        _refuse_words(alternatives, names)
+        _refuse_other_notation(alternatives, lines)
     seen = {symbol for _, symbols in rules for symbol in symbols if isinstance(symbol, str)}
     alphabet = alphabet or (BINARY if seen <= set(BINARY) else sorted_alphabet(seen))
     return alphabet, tuple(dict.fromkeys(rules)), tuple(names)
@@ -78,7 +79,9 @@ def _lines(text: str) -> list[tuple[int, str, str]]:
         if not (match := _RULE.fullmatch(content)) or not (match[1] or lines):
             raise LineError("expected a rule such as S -> 0 S 1 | ε", line)
         if not match[1] and lines[-1][2][-1:] in ("", "|"):
-            warn_at("the gap before this line's | was read as the empty word; write ε", line)
+            raise LineError(
+                "the gap before this | may be the empty word; write ε or close it", line
+            )
         lines.append((line, match[1] or lines[-1][1], match[2].strip()))
     if not lines:
         raise InputError("no rules")
@@ -107,20 +110,14 @@ def _alternatives(
 
 
 def _without_weights(alternatives: list[_Alternative]) -> list[_Alternative]:
-    """Drop a weight such as [0.4] from either end. Whole numbers count if every rule has one."""
-    whole = re.compile(rf"(?<!\S){_WEIGHT.pattern}$")
-    everywhere = all(whole.search(one.text) for one in paced(alternatives))
-    if everywhere and not any(_DECIMAL.search(one.text) for one in paced(alternatives)):
-        # The rule S -> [0] is more likely three terminals.
-        everywhere = any(not _WEIGHT.fullmatch(one.text) for one in alternatives)
-        if everywhere:
-            warn_at("the number in brackets that ends each rule was read as a weight")
+    """Drop a weight such as [0.4] from either end."""
     kept = []
     for one in paced(alternatives):
         ends = (m for m in _DECIMAL.finditer(one.text) if not m.start() or m.end() == len(one.text))
-        if weight := (everywhere and whole.search(one.text)) or next(ends, None):
-            if not re.search("[1-9]", weight[0]):
-                warn_at(f"the rule with the weight {weight[0]} was kept, like any other", one.line)
+        if weight := next(ends, None):
+            if not float(weight[1]):
+                cause = f"a rule with the weight {weight[0]} may never apply"
+                raise LineError(f"{cause}; delete the rule or its weight", one.line)
             pieces = [(at, p) for at, p in one.pieces if not weight.start() <= at < weight.end()]
             text = (" " * weight.end() + one.text[weight.end() :]).rstrip()
             one = one._replace(text=text or one.text[: weight.start()].rstrip(), pieces=pieces)
@@ -135,11 +132,9 @@ def _without_empty_marks(alternatives: list[_Alternative], known: set[str]) -> l
     for one in paced(alternatives):
         if _EMPTY_ALONE.fullmatch(mark := one.text.strip()) and mark not in known:
             if mark in inside and not _EMPTY.fullmatch(mark):
-                warn_at(
-                    f"{mark} was read as a terminal, as elsewhere; ε is the empty word", one.line
-                )
-            else:
-                one = one._replace(text="", pieces=[])
+                cause = f"{mark} may be the empty word, or a terminal as elsewhere"
+                raise LineError(f"{cause}; write ε or '{mark}'", one.line)
+            one = one._replace(text="", pieces=[])
         kept.append(one)
     return kept
 
@@ -161,8 +156,8 @@ def _symbol(
     return symbol
 
 
-def _report_words(alternatives: list[_Alternative], names: dict[str, int]) -> None:
-    """Say how letters were split, unless the grammar's own style shows that they are separate."""
+def _refuse_words(alternatives: list[_Alternative], names: dict[str, int]) -> None:
+    """Refuse a run of letters, unless the grammar's own style shows that they are separate."""
     runs: list[tuple[int, list[str]]] = []
     for one in paced(alternatives, 16):
         end = -1
@@ -181,18 +176,13 @@ def _report_words(alternatives: list[_Alternative], names: dict[str, int]) -> No
             alone.update(letters)
         elif letters:
             doubtful.setdefault(word, (line, run))
-    words = [word for word, (_, run) in doubtful.items() if set(run) - alone]
-    if words:
-        line, run = doubtful[words[0]]
-        others = f", and so for {quote(' '.join(words[1:]))}" if words[1:] else ""
-        warn_at(
-            f"{quote(words[0])} was read as the {len(run)} symbols {quote(' '.join(run))}{others}; "
-            "put a terminal that is a word in quotes",
-            line,
-        )
+    for word, (line, run) in doubtful.items():
+        if set(run) - alone:
+            cause = f"{quote(word)} may be one terminal or the symbols {quote(' '.join(run))}"
+            raise LineError(f"{cause}; put it in quotes, or put spaces between them", line)
 
 
-def _report_other_notation(
+def _refuse_other_notation(
     alternatives: list[_Alternative], lines: list[tuple[int, str, str]]
 ) -> None:
     bare = [(one.line, _QUOTED.sub("x", one.text.strip())[-200:]) for one in paced(alternatives)]
@@ -200,15 +190,17 @@ def _report_other_notation(
         search = re.compile(form).search
         for line, text in paced(bare, 64):
             if found := search(text):
-                warn_at(f"{quote(found[0].strip())} was read as terminals, not {meaning}", line)
-                break
+                cause = f"{quote(found[0].strip())} may be terminals or {meaning}"
+                raise LineError(f"{cause}; write plain rules, and {_SETTLE}", line)
     opened = dict[int, bool]()
     for line, text in paced(bare):
         surplus = sum(map(text.count, "([")) - sum(map(text.count, ")]"))
         if surplus < 0 and opened.get(line) and text[0] not in ")]":
-            warn_at("the brackets around a | were read as terminals, not as a group", line)
-            break
+            cause = "the brackets around a | may be terminals or a group"
+            raise LineError(f"{cause}; give a group its own rule, and {_SETTLE}", line)
         opened[line] = opened.get(line, False) or surplus > 0
     last = {head: bodies[-1:] for _, head, bodies in lines}
     if (ends := set(last.values())) in ({";"}, {"."}):
-        warn_at(f"the {ends.pop()} that ends each rule was read as a terminal")
+        raise InputError(
+            f"the {ends.pop()} that ends each rule may be a terminal; delete or quote it"
+        )

@@ -7,7 +7,7 @@ from functools import cache
 
 from lengen_core.deadlines import paced
 from lengen_core.languages.sample import BadExample
-from lengen_core.languages.text import quote, warn_at
+from lengen_core.languages.text import quote
 
 _TEXT = r"""'(?:[^'\\\n]|\\.)+'|"(?:[^"\\\n]|\\.)+\""""
 _ITEM = rf"""np\.\w+\((?:{_TEXT}|[-+]?[\w.]+)\)|{_TEXT}|[-+]?[\w.]++"""
@@ -25,10 +25,10 @@ def as_listed(symbols: Sequence[str]) -> str:
     return repr(list(symbols))
 
 
-def unlisted(words: list[Sequence[str]]) -> list[Sequence[str]]:
+def unlisted(words: list[Sequence[str]], sure: bool) -> list[Sequence[str]]:
     """The words' symbols if every word is a list, and otherwise the words as they are.
 
-    Brackets can be symbols too, so the whole column decides.
+    Brackets can be symbols too, so the whole column decides, unless it is `sure` that they are not.
     """
     texts = [word for word in words if isinstance(word, str) and word]
     lists = [found for text in paced(texts) if (found := _LIST.fullmatch(text))]
@@ -36,14 +36,14 @@ def unlisted(words: list[Sequence[str]]) -> list[Sequence[str]]:
         telling = sum(bool(_SEVERAL.search(found[0])) for found in lists)
         if 2 * telling >= len(texts) or any(", " in found[0] for found in lists):
             odd = next(text for text in texts if not _LIST.fullmatch(text))
-            warn_at(
-                f"{quote(odd)} is not a list, so the other words' brackets were read as symbols"
-            )
+            cause = f"{quote(odd)} is not a list, as other words are"
+            remedy = "make it one, or name the brackets in --alphabet"
+            raise BadExample(f"{cause}; {remedy}", words.index(odd))
         return words
     if not any(found[found.lastindex or 0] for found in lists):
         return words
-    if not any(_SEVERAL.search(found[0]) for found in lists):
-        warn_at("every word is in brackets, and was read as a list of at most one symbol")
+    if not sure and not any(_SEVERAL.search(found[0]) for found in lists):
+        raise BadExample("the brackets may be lists or symbols; give --alphabet", 0)
     bodies, symbol = (found[found.lastindex or 0] for found in lists), cache(_symbol)
     result = list(words)
     for at, word in paced(enumerate(words), 64):

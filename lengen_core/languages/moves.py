@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from lengen_core.deadlines import paced
+from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet, as_alphabet, composed, sorted_alphabet
 from lengen_core.languages.dfa import DFA, explore
-from lengen_core.languages.text import LineError, quote, warn_at
+from lengen_core.languages.text import LineError, quote
 
 Move = tuple[str, str, str, int]
 """A source, a symbol, a target and the line that says so."""
@@ -16,7 +17,9 @@ _LOOKALIKES = {
     "the empty word": r"(?i:eps|epsilon|lambda|\\(var)?epsilon)|ϵ|ɛ",
     "a range or set of symbols": r"\w[-–]\w|\d+[-–]\d+|.*(\.\.|…).*|\[.+\]|[{(]\w.*|.*\w[})]",
     "a choice of symbols": r"\w+([|;]\w+)+|\w(\+\w)+",
-    "an input and its output": r"\w[:→]\w|(\w+):\1|\w+->\w+",
+    "an input and its output": r".+(:|→|->).+",
+    "a weight": r"\d+\.\d+|(?i:infinity)",
+    "a word": r"0\d+",
     "other symbols": r"(?i:else|other(wise)?|any|default)|[Σ∑].*|[!^¬~]\w+"
     r"|<(sigma|rho|phi)>|@_.+_@",
     "the symbol between the quotes": r"""(["']).+\1""",
@@ -32,40 +35,44 @@ def is_whole_table(moves: Sequence[Move]) -> bool:
 
 
 def assemble(
-    start: str | None, moves: Iterable[Move], accepting: set[str], literal: bool, advice: str = ""
+    start: str, moves: Iterable[Move], accepting: set[str], known: Collection[str], fst: bool
 ) -> DFA:
     """The deterministic automaton with these moves.
 
-    With `literal`, every label is known to be a symbol, whatever it looks like.
+    The `known` labels are symbols, whatever they look like. With `fst` the file may be OpenFst's.
     """
+    advice = "; openfst:FILE reads it as OpenFst would" * fst
     table: dict[tuple[str | None, str], tuple[str | None, int]] = {}
     lines: dict[str, int] = {}
     for source, label, target, line in paced(moves):
         lines.setdefault(symbol := composed(label), line)
-        if symbol in EPSILON and not literal:
-            cause = f"a move on the empty word; the automaton must be deterministic{advice}"
-            raise LineError(cause, line)
-        known, first = table.setdefault((source, symbol), (target, line))
-        if known != target:
+        if symbol not in known and (symbol in EPSILON or (fst and symbol == "0")):
+            cause = f"the label {symbol} may be a move on the empty word, which a DFA does not have"
+            raise LineError(f"{cause}{advice}; if it is a symbol, name it in --alphabet", line)
+        earlier, first = table.setdefault((source, symbol), (target, line))
+        if earlier != target:
             cause = f"state {quote(source)} has two targets on {quote(symbol)}: not deterministic"
             raise LineError(cause + advice, first, line)
-    alphabet = _alphabet(lines, literal)
+    alphabet = _alphabet(lines, known)
 
     def step(state: str | None, symbol: int) -> str | None:
         return table.get((state, alphabet[symbol]), (None, 0))[0]
 
-    return _reported(explore(alphabet, start, step, lambda state: state in accepting), accepting)
+    return explore(alphabet, start, step, lambda state: state in accepting)
 
 
-def determinise(start: str, moves: Iterable[Move], accepting: set[str], empty: set[str]) -> DFA:
-    """The subset construction, where the labels in `empty` read no symbol."""
+def determinise(
+    start: str, moves: Iterable[Move], accepting: set[str], known: Collection[str]
+) -> DFA:
+    """The subset construction, where 0 and <eps> read no symbol, as in OpenFst."""
+    empty = EPSILON | {"0"}
     targets: dict[tuple[str, str], list[str]] = defaultdict(list)
     lines: dict[str, int] = {}
     for source, label, target, line in paced(moves):
         targets[source, symbol := "" if label in empty else composed(label)].append(target)
         if symbol:
             lines.setdefault(symbol, line)
-    alphabet = _alphabet(lines, literal=False)
+    alphabet = _alphabet(lines, known)
 
     def closure(states: Iterable[str]) -> frozenset[str]:
         found = list(seen := set(states))
@@ -77,20 +84,23 @@ def determinise(start: str, moves: Iterable[Move], accepting: set[str], empty: s
     def step(states: frozenset[str], symbol: int) -> frozenset[str]:
         return closure(to for state in states for to in targets.get((state, alphabet[symbol]), ()))
 
-    dfa = explore(alphabet, closure([start]), step, lambda states: bool(states & accepting))
-    return _reported(dfa, accepting)
+    return explore(alphabet, closure([start]), step, lambda states: bool(states & accepting))
 
 
-def _alphabet(lines: dict[str, int], literal: bool) -> Alphabet:
+def nothing_accepts(remedy: str) -> InputError:
+    """The fault of a file that marks no state: it may be cut short, or mark them in another way."""
+    empty = 'the empty language is a .json file with "accepting": []'
+    return InputError(f"no state accepts; {remedy} ({empty})")
+
+
+def _alphabet(lines: dict[str, int], known: Collection[str]) -> Alphabet:
     """The symbols, given the line on which each first occurs."""
-    doubts: dict[str, str] = {}
     for symbol, line in paced(lines.items()):
         if symbol.split() != [symbol]:
             raise LineError(f"{quote(symbol)} is not a symbol; separate symbols by commas", line)
-        if not literal and (meaning := _other_meaning(symbol, lines)):
-            doubts.setdefault(meaning, symbol)
-    for meaning, symbol in doubts.items():
-        warn_at(f"{quote(symbol)} was read as one symbol, not as {meaning}", lines[symbol])
+        if symbol not in known and (meaning := _other_meaning(symbol, lines)):
+            remedy = "give each symbol its own move, or name this one in --alphabet"
+            raise LineError(f"{quote(symbol)} may be one symbol or {meaning}; {remedy}", line)
     return as_alphabet(sorted_alphabet(lines) or None)
 
 
@@ -101,10 +111,3 @@ def _other_meaning(symbol: str, symbols: dict[str, int]) -> str | None:
     if len(symbol) > 1 and not numbered and all(letter in symbols for letter in symbol):
         return "a word"
     return next((name for name, form in _LOOKALIKES.items() if re.fullmatch(form, symbol)), None)
-
-
-def _reported(dfa: DFA, accepting: set[str]) -> DFA:
-    if not any(dfa.accepting):
-        cause = "no accepting state can be reached" if accepting else "no state accepts"
-        warn_at(f"{cause}, so the language is empty")
-    return dfa

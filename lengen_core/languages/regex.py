@@ -22,8 +22,7 @@ _ONLY_BINARY = re.compile(r"\.|[01]|\[\^?(0-[01]|[01])+\]")
 def from_regex(pattern: str, alphabet: Iterable[str] | None = None) -> DFA:
     """The minimal automaton for the words that match `pattern` from end to end.
 
-    Without an alphabet the words are over 01, and a class that names other symbols gets a warning,
-    or is refused if it names no symbol but those.
+    Without an alphabet the words are over 01, and a class that names other symbols is refused.
     """
     symbols = as_alphabet(alphabet)
     if separator(symbols):
@@ -44,12 +43,6 @@ def from_regex(pattern: str, alphabet: Iterable[str] | None = None) -> DFA:
         return final in nfa.closure(state[0], state[1] + "$")
 
     return explore(symbols, (nfa.closure([0], "^"), "^"), step, accepting, 100_000).minimise()
-
-
-def wider_than_binary(pattern: str) -> str | None:
-    """The first class in `pattern` that names a symbol other than 0 and 1."""
-    wider = (atom.text for atom, _ in _atoms(parse(pattern)) if _is_wider(atom))
-    return next(wider, None)
 
 
 def _is_wider(atom: Atom) -> bool:
@@ -75,19 +68,13 @@ def _meanings(tree: Node, alphabet: Alphabet, defaulted: bool) -> dict[Atom, set
     for atom, optional in dict.fromkeys(_atoms(tree)):
         check_time()
         meanings[atom] = {i for i, symbol in enumerate(alphabet) if atom.matches(symbol)}
-        if matched := [alphabet[i] for i in sorted(meanings[atom])]:
-            if defaulted and _is_wider(atom):
-                warn_at(
-                    f"{atom.text} was read as {braced(matched)}, within {known}; see --alphabet"
-                )
-        elif re.match(r"\[|\\[dsw]", atom.text, re.IGNORECASE):
-            if defaulted and _is_wider(atom):
-                raise InputError(f"{atom.text} matches nothing in {known}; see --alphabet")
+        is_class = re.match(r"\[|\\[dsw]", atom.text, re.IGNORECASE)
+        if defaulted and _is_wider(atom) and (is_class or meanings[atom]):
+            raise InputError(f"{atom.text} names symbols outside {known}; give --alphabet")
+        if not meanings[atom]:
+            if not is_class and (defaulted or not (optional or atom.flags & re.IGNORECASE)):
+                raise InputError(f"'{atom.text}' is not in {known}")
             warn_at(f"{atom.text} matches nothing in {known}")
-        elif defaulted or not (optional or atom.flags & re.IGNORECASE):
-            raise InputError(f"'{atom.text}' is not in {known}")
-        else:
-            warn_at(f"'{atom.text}' is not in {known}, and matches nothing")
     return meanings
 
 

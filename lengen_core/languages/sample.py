@@ -311,7 +311,7 @@ def _split_at_spaces(
     for at, word in enumerate(split):
         whole = word[0] if len(word) == 1 else ""
         if inside and len(whole) > 1 and whole not in inside and max(map(len, inside)) == 1:
-            cause = f"only some words have spaces: is {quote(whole)} one symbol? Give the alphabet"
+            cause = f"only some words have spaces: is {quote(whole)} one symbol? Give --alphabet"
             raise BadExample(cause, next(i for i, w in enumerate(split) if len(w) > 1), at)
     return split
 

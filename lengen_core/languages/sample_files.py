@@ -4,17 +4,20 @@ import csv
 import io
 import json
 import re
-import warnings
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from lengen_core.deadlines import paced
-from lengen_core.errors import InputError, InputWarning
+from lengen_core.errors import InputError
 from lengen_core.files import write_atomic
 from lengen_core.languages.alphabets import (
+    BINARY,
     Alphabet,
     as_alphabet,
     composed,
@@ -23,6 +26,7 @@ from lengen_core.languages.alphabets import (
 )
 from lengen_core.languages.listed_words import as_listed, unlisted
 from lengen_core.languages.sample import MAX_CLASS, BadExample, Sample, build
+from lengen_core.languages.sample_doubts import refuse_doubtful_class, refuse_doubtful_symbols
 from lengen_core.languages.text import (
     FilePath,
     LineError,
@@ -30,11 +34,13 @@ from lengen_core.languages.text import (
     in_file,
     quote,
     read_text,
-    warn_at,
 )
 
 Row = tuple[int, Sequence[str], int]
 """A line number, a word and its label."""
+
+Others = dict[str, set[str]]
+"""The values, in lower case, of each column or key beside word and label."""
 
 _YES = ("1", "+", "true", "t", "yes", "y", "accept", "accepted", "positive", "pos")
 _NO = ("0", "-", "false", "f", "no", "n", "reject", "rejected", "negative", "neg")
@@ -44,12 +50,19 @@ _WHOLE_NUMBER = re.compile(r"\+?(-?\d+)([.,]0+)?(e[-+]?0+)?")
 _EMPTY_WORD = {"ε", "ϵ", "λ", "<eps>", "<epsilon>", '""'}
 _SPREADSHEET_NUMBER = re.compile(r"\d+[.,]0+|\d([.,]\d+)?[eE]\+\d+")
 _ABBADINGO_HEADER = re.compile(r"\s*(\d{1,12})\s+(\d{1,12})\s*")
-_DATA = re.compile(r"""[,;\t|:]\s*"?([01]|true|false|yes|no)["}\s]*$|^[01][,;\t|]""", re.IGNORECASE)
-_NOTES = re.compile(r"(\w+[ _])?(id|index|idx|no\.?|notes?|comments?|remarks?)|row|#|unnamed.*|")
+_DATA = re.compile(
+    r"""([,;\t|]|":)\s*"?([01]|true|false|yes|no)["}\s]*$|^[01][,;\t|]""", re.IGNORECASE
+)
+_HEADERLESS = re.compile(r'[^,;\t|]*([,;\t|]) *"?(true|false)"?\s*', re.IGNORECASE)
+_NOTES = re.compile(r"(.+[ _])?(id|index|idx|no\.?|notes?|comments?|remarks?)|row|#|unnamed.*|")
 """Columns and keys that say nothing about the language."""
+_WEIGHTS = re.compile(r"(.+[ _])?(weights?|counts?|freq(uency)?|times|n)")
+_SELECTORS = re.compile(
+    r".*(label|class|target|split|\bset|fold|partition|language|task).*|word.?\d"
+)
+_PARTS = {"train", "training", "test", "testing", "dev", "val", "valid", "validation", "eval"}
 _HEAD = 50
 """How many lines of titles and comments may come before the header."""
-_MANY_SYMBOLS = 8
 FOLDER_FILES = ("main.tok", "labels.txt")
 
 
@@ -92,16 +105,24 @@ def _read_folder(folder: Path, symbols: Alphabet | None, noisy: bool) -> Sample:
         counts = f"{len(texts):,} lines, but {marks.name} has {len(given):,}"
         raise InputError(f"{tokens}: {counts}; is one of them cut short?")
     lines = [n for n, pair in enumerate(zip(texts, given, strict=False), 1) if any(pair)]
-    with in_file(marks):
-        labels = _classes(array("b", (_label(given[n - 1], n) for n in paced(lines))), lines)
-    with in_file(tokens):
+    with in_file(marks), _at_lines(lines):
+        labels = _classes(array("b", (_label(given[n - 1], n) for n in paced(lines))))
+        refuse_doubtful_class(labels)
+    with in_file(tokens), _at_lines(lines):
         words = [tuple(composed(texts[n - 1]).split()) for n in paced(lines)]
-        if symbols is None and max(map(len, words)) == 1 and len(set(words)) > 2:
-            warn_at("no line has a space, so each word was read as one symbol")
-        try:
-            return build(words, labels, symbols, noisy)
-        except BadExample as error:
-            raise LineError(str(error), *sorted(lines[i] for i in error.positions)) from None
+        sample = build(words, labels, symbols, noisy)
+        if symbols is None:
+            refuse_doubtful_symbols(words, sample.alphabet)
+        return sample
+
+
+@contextmanager
+def _at_lines(lines: Sequence[int]) -> Iterator[None]:
+    """Give a fault in some examples the lines on which they stand."""
+    try:
+        yield
+    except BadExample as error:
+        raise LineError(str(error), *sorted(lines[i] for i in error.positions)) from None
 
 
 def write_sample(sample: Sample, path: FilePath) -> None:
@@ -111,7 +132,7 @@ def write_sample(sample: Sample, path: FilePath) -> None:
     """
     suffix = Path(path).suffix.lower()
     text = _written(sample, suffix, listed=False)
-    plain = all(re.fullmatch("[0-9a-zA-Z]", symbol) for symbol in sample.alphabet)
+    plain = sample.alphabet == BINARY and sample.classes == 2
     if not (plain or _reads_back(text, sample)):
         text = _written(sample, suffix, listed=True)
     write_atomic(path, text)
@@ -144,9 +165,8 @@ def _spelt(sample: Sample) -> Iterator[tuple[Sequence[str], int]]:
 
 def _reads_back(text: str, sample: Sample) -> bool:
     try:
-        with warnings.catch_warnings(action="error", category=InputWarning):
-            return sorted(_spelt(_parse(text, None))) == sorted(_spelt(sample))
-    except (InputError, InputWarning):
+        return sorted(_spelt(_parse(text, None))) == sorted(_spelt(sample))
+    except InputError:
         return False
 
 
@@ -157,15 +177,17 @@ def _cell(word: str) -> str:
 def _parse(text: str, symbols: Alphabet | None, noisy: bool = False) -> Sample:
     lines, labels = array("i"), array("b")
     words: list[Sequence[str]] = []
-    rows, declared = _rows(text)
+    others: Others = defaultdict(set)
+    rows, declared = _rows(text, others)
     for line, word, label in paced(rows):
         lines.append(line)
         words.append(word)
         labels.append(label)
     if not words:
         raise InputError("no labelled words")
-    labels = _classes(labels, lines)
-    try:
+    _refuse_other_columns(others, noisy)
+    with _at_lines(lines):
+        labels = _classes(labels)
         if declared is not None:
             symbols = symbols or _declared_alphabet(words, declared)
             return build(
@@ -173,52 +195,41 @@ def _parse(text: str, symbols: Alphabet | None, noisy: bool = False) -> Sample:
             )
         if "[" in text or "(" in text:
             spelt = symbols and set("".join(symbols) + " ").issuperset("".join(map("".join, words)))
-            words = words if spelt else unlisted(words)
-        sample = build(_without_empty_marks(words, symbols), labels, symbols, noisy)
-    except BadExample as error:
-        raise LineError(str(error), *sorted(lines[i] for i in error.positions)) from None
-    if symbols is None:
-        _report_separators(sample.alphabet, words)
-        _report_stray_space(sample.alphabet, words, lines)
+            words = words if spelt else unlisted(words, sure=symbols is not None)
+        words = _without_empty_marks(words, symbols)
+        sample = build(words, labels, symbols, noisy)
+        if any(isinstance(word, str) and word for word in words):  # a list leaves no doubt
+            refuse_doubtful_class(labels)
+            if symbols is None:
+                refuse_doubtful_symbols(words, sample.alphabet)
     return sample
 
 
-def _classes(labels: "array[int]", lines: Sequence[int]) -> "array[int]":
+def _classes(labels: "array[int]") -> "array[int]":
     """The labels as class numbers: beside 1 alone, −1 rejects."""
-    seen = set(labels)
-    if -1 in seen:
-        if other := seen - {-1, 1}:
-            advice = "use one for rejection and drop unlabelled rows"
-            cause = f"labels -1 and {min(other)} both occur; {advice}"
-            raise LineError(cause, *sorted(lines[labels.index(c)] for c in (-1, min(other))))
-        return array("b", (label > 0 for label in labels))
-    top = max(seen)  # a slip, or a spreadsheet's total, stands apart from the other classes
-    if top > 1 and (top == 2 or top - 1 not in seen) and labels.count(top) == 1:
-        cause = f"the label {top} occurs only here, and was read as a class"
-        warn_at(cause, lines[labels.index(top)])
-    return labels
+    if -1 not in (seen := set(labels)):
+        return labels
+    if other := seen - {-1, 1}:
+        advice = "use one for rejection and drop unlabelled rows"
+        cause = f"labels -1 and {min(other)} both occur; {advice}"
+        raise BadExample(cause, labels.index(-1), labels.index(min(other)))
+    return array("b", (label > 0 for label in labels))
 
 
-def _report_separators(alphabet: Alphabet, words: list[Sequence[str]]) -> None:
-    """Warn of a comma or the like that stands between symbols in every word, as in 0,1,1."""
-    for mark in ",;|":
-        if any(mark in symbol for symbol in alphabet):
-            separated = re.compile(f"|[^{mark}]+([{mark}][^{mark}]+)*").fullmatch
-            if all(isinstance(word, str) and separated(word) for word in paced(words)):
-                warn_at(f"each {mark!r} was read as part of its word; separate symbols by spaces")
-
-
-def _report_stray_space(
-    alphabet: Alphabet, words: list[Sequence[str]], lines: Sequence[int]
-) -> None:
-    """Warn if a space, as in 01 10, has made most symbols out of words that have none."""
-    if len(alphabet) < _MANY_SYMBOLS or not separator(alphabet):
-        return
-    split = (word.split() if isinstance(word, str) else () for word in paced(words))
-    spaced = {line: word for line, word in zip(lines, split, strict=True) if len(word) > 1}
-    if spaced and 2 * len(set().union(*spaced.values())) < len(alphabet):
-        cause = "this word has a space, so each word without one was read as one symbol"
-        warn_at(cause, min(spaced))
+def _refuse_other_columns(others: Others, noisy: bool) -> None:
+    """Refuse a column that may pick some of the words, weigh them, or label them otherwise."""
+    for name, values in others.items():
+        if _WEIGHTS.fullmatch(name):
+            matters = noisy or any(re.fullmatch(r"0+([.,]0*)?", value) for value in values)
+        else:
+            filled = values - {""}
+            flags = bool(filled) and (filled <= _PARTS or filled <= {*_YES, *_NO})
+            matters = flags or bool(_SELECTORS.fullmatch(name))
+        if matters and len(values) > 1:
+            raise InputError(
+                f"{quote(name)} may choose, weigh or label the words; "
+                f"to use every row as it is, delete that or rename it {quote(name + '_note')}"
+            )
 
 
 def _without_empty_marks(
@@ -230,8 +241,8 @@ def _without_empty_marks(
     used = set("".join(alphabet or ("".join(word) for word in words if word not in marks)))
     marks = {mark for mark in marks if not used.issuperset(mark)}
     if (letters := {mark for mark in marks if len(mark) == 1}) and "" in words and not alphabet:
-        warn_at(f"{min(letters)} was read as a symbol, since the empty word has a row of its own")
-        marks -= letters
+        cause = f"{min(letters)} may be a symbol, since the empty word has a row of its own"
+        raise BadExample(f"{cause}; give --alphabet", words.index(""), words.index(min(letters)))
     return ["" if word in marks else word for word in words]
 
 
@@ -239,16 +250,20 @@ def _lines(text: str) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="\n")
 
 
-def _rows(text: str) -> tuple[Iterator[Row], int | None]:
+def _rows(text: str, others: Others) -> tuple[Iterator[Row], int | None]:
     """The rows in whichever format the first lines show, and an Abbadingo file's alphabet size."""
     head = text[: 1 << 20].split("\n", _HEAD)[:_HEAD]
     for skip, line in enumerate(head):
-        if found := _rows_from(text, skip, line):
+        if found := _rows_from(text, skip, line, others):
             for number, title in enumerate(head[:skip], 1):
                 if _DATA.search(title) and not title.lstrip().startswith("#"):
-                    warn_at(f"{quote(title)} was read as a title, not as a labelled word", number)
-                    break
+                    cause = f"{quote(title)} may be a title or a labelled word"
+                    raise LineError(f"{cause}; begin it with #, or move it down", number)
             return found
+    # MLRegTest's samples have no header. Labels that are numbers could as well be the words.
+    first = next((line for line in head if line.strip() and not line.startswith("#")), "")
+    if row := _HEADERLESS.fullmatch(first):
+        return _table_rows(text, 0, row[1], ["word", "label"], others), None
     raise LineError(
         "expected a header with the columns word and label, JSON Lines with those keys, "
         "or an Abbadingo header (number of words, alphabet size)",
@@ -256,24 +271,25 @@ def _rows(text: str) -> tuple[Iterator[Row], int | None]:
     )
 
 
-def _rows_from(text: str, skip: int, line: str) -> tuple[Iterator[Row], int | None] | None:
+def _rows_from(
+    text: str, skip: int, line: str, others: Others
+) -> tuple[Iterator[Row], int | None] | None:
     """The same as `_rows` if `line`, which follows `skip` others, begins a sample."""
     if re.match(r'\s*(\{\s*("|$)|\[\s*(\{|$))', line):
-        return _json_rows(text, skip), None
+        return _json_rows(text, skip, others), None
     for delimiter in ",;\t|":
         cells = next(csv.reader([line[:50_000]], delimiter=delimiter, skipinitialspace=True))
         names = [cell.strip().lower() for cell in cells]
         if {"word", "label"} <= set(names):
-            return _table_rows(text, skip, delimiter, names), None
+            return _table_rows(text, skip + 1, delimiter, names, others), None
     if header := _ABBADINGO_HEADER.fullmatch(line):
         return _abbadingo_rows(composed(text), skip, int(header[1])), int(header[2])
     return None
 
 
-def _report_unused(names: Iterable[str], kind: str) -> None:
-    if unused := [n for n in names if n not in ("word", "label") and not _NOTES.fullmatch(n)]:
-        shown = ", ".join(map(quote, unused[:5])) + ", …" * (len(unused) > 5)
-        warn_at(f"every word counts once, with its label; unused {kind}: {shown}")
+@cache
+def _is_other(name: str) -> bool:
+    return name not in ("word", "label", "length") and not _NOTES.fullmatch(name)
 
 
 def _label(value: object, line: int) -> int:
@@ -286,20 +302,23 @@ def _label(value: object, line: int) -> int:
     return label
 
 
-def _table_rows(text: str, skip: int, delimiter: str, names: list[str]) -> Iterator[Row]:
+def _table_rows(
+    text: str, skip: int, delimiter: str, names: list[str], others: Others
+) -> Iterator[Row]:
+    """The rows that follow `skip` lines."""
     if names.count("word") > 1 or names.count("label") > 1:
-        raise LineError("two columns have the same name", skip + 1)
+        raise LineError("two columns have the same name", skip)
     word_at, label_at = names.index("word"), names.index("label")
     length_at = names.index("length") if "length" in names else None
-    _report_unused((name for name in names if name != "length"), "columns")
+    extra = [(at, name) for at, name in enumerate(names) if _is_other(name)]
     width = max(i for i, name in enumerate(names) if name) + 1
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    body = islice(_lines(text), skip + 1, None)
+    body = islice(_lines(text), skip, None)
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = skip + 1
+    line = skip
     try:
         for cells in reader:
-            line = skip + 1 + reader.line_num
+            line = skip + reader.line_num
             if len(cells) != width or cells[label_at] not in _LABELS:
                 tidy = [cell.strip().lower() for cell in cells]
                 comment = len(cells) < width and "".join(tidy).startswith("#")
@@ -311,8 +330,10 @@ def _table_rows(text: str, skip: int, delimiter: str, names: list[str]) -> Itera
             if not word.isdigit():
                 word = _plain_word(word, line)
             elif length_at is not None and cells[length_at : length_at + 1] != [str(len(word))]:
-                warn_at(f"the length given for {word} is not its own; did it lose zeros?", line)
-                length_at = None
+                cause = f"the length given for {word} is not its own"
+                raise LineError(f"{cause}; restore its zeros, or delete the column length", line)
+            for at, name in extra:
+                others[name].add("".join(cells[at : at + 1]).strip().lower())
             label = _LABELS.get(cells[label_at])
             yield line, word, _label(cells[label_at], line) if label is None else label
     except csv.Error as error:
@@ -331,7 +352,7 @@ def _plain_word(word: str, line: int) -> str:
     return word
 
 
-def _json_rows(text: str, skip: int) -> Iterator[Row]:
+def _json_rows(text: str, skip: int, others: Others) -> Iterator[Row]:
     """Objects one after another: one to a line, spread over lines, or inside an array."""
     decoder, between = json.JSONDecoder(object_pairs_hook=_fields), re.compile(r"[\s,]*")
     at = sum(map(len, islice(_lines(text), skip)))
@@ -340,7 +361,6 @@ def _json_rows(text: str, skip: int) -> Iterator[Row]:
         if text[end - 1] != "]":
             raise LineError("the array is never closed; is the file cut short?", line)
         at, end = opening.end(), end - 1
-    keys: dict[str, object] = {}
     while (gap := between.match(text, at)) and (at := gap.end()) < end:
         line, counted = line + text.count("\n", counted, at), at
         try:
@@ -349,8 +369,8 @@ def _json_rows(text: str, skip: int) -> Iterator[Row]:
             raise LineError(f"not valid JSON ({getattr(error, 'msg', error)})", line) from None
         if not isinstance(record, dict) or not {"word", "label"} <= record.keys():
             raise LineError("expected an object with the keys word and label", line)
-        if len(record) > 2:
-            keys |= record
+        for key in filter(_is_other, record):
+            others[key].add(str(record[key]).lower())
         word = record["word"]
         if isinstance(word, list) and all(type(symbol) in (str, int) for symbol in word):
             word = tuple(map(str, word))
@@ -359,7 +379,6 @@ def _json_rows(text: str, skip: int) -> Iterator[Row]:
         else:
             raise LineError(f"the word {quote(word)} must be in quotes, to keep its zeros", line)
         yield line, word, _label(record["label"], line)
-    _report_unused(keys, "keys")
 
 
 def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -387,7 +406,8 @@ def _abbadingo_rows(text: str, skip: int, promised: int) -> Iterator[Row]:
     if seen != promised:
         raise LineError(f"the header promises {promised:,} words, but {seen:,} follow", skip + 1)
     if labels == {1, -1}:
-        warn_at("words labelled -1 were dropped as unknown, and none is rejected; 0 rejects")
+        cause = "the label -1 means unknown in this format, but no word is labelled 0"
+        raise InputError(f"{cause}; write 0 for rejection, or delete the unknown words")
 
 
 def _declared_alphabet(words: list[Sequence[str]], size: int) -> Alphabet:

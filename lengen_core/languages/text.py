@@ -1,7 +1,7 @@
 """Reading a text file however it was saved."""
 
 import json
-import math
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -10,18 +10,19 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import CharsetMatch, from_bytes
+from bs4 import UnicodeDammit
 
 from lengen_core.errors import InputError, warn
 
 FilePath = str | os.PathLike[str]
 MAX_BYTES = 1 << 30
 _SIGNED_NUMBER = re.compile(r"[+-][\d.]+(e[+-]?\d+)?")
-_ENCODINGS = ["utf_8", "cp1252", *(f"utf_{n}{end}" for n in (16, 32) for end in ("", "_le", "_be"))]
+_ENCODINGS = ("utf-", "windows-1252")
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # a refusal is one line
 
 
 def read_text(path: FilePath) -> str:
-    """The file's text with plain line ends, from UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    """The file's text with plain line ends, from UTF-8, Windows-1252, or what its BOM names."""
     try:
         with Path(path).open("rb") as stream:
             too_large = os.fstat(stream.fileno()).st_size > MAX_BYTES
@@ -30,24 +31,15 @@ def read_text(path: FilePath) -> str:
         raise InputError(f"{path}: {error.strerror}") from None
     if too_large or len(raw) > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 30} GB")
-    # Symbols are not prose, so no reading is dropped or ranked last for looking unlike prose.
-    readings = from_bytes(
-        raw, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
-    best = min((r for r in readings if "\0" not in str(r)), key=_rank, default=None)
-    if best is None:
+    decoded = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])
+    text, encoding = decoded.unicode_markup or "", decoded.original_encoding or ""
+    damaged = decoded.contains_replacement_characters or not encoding.startswith(_ENCODINGS)
+    if text and (damaged or "\0" in text):
         raise InputError(f"{path}: not a text file; save it as UTF-8 text")
-    if _rank(best) > 0 and b"\0" not in raw and not raw.decode(errors="ignore").isascii():
-        raise InputError(f"{path}: damaged text, only partly in UTF-8; save it as UTF-8")
-    text = str(best).replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "").rstrip("\x1a")
     if not text or text.isspace():
         raise InputError(f"{path}: the file is empty")
     return text
-
-
-def _rank(reading: CharsetMatch) -> int:
-    """UTF-8 if it can be that, then Windows-1252, and then the library's own order."""
-    return min(2, *map(_ENCODINGS.index, reading.could_be_from_charset))
 
 
 class LineError(InputError):

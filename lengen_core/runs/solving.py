@@ -8,14 +8,18 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from safetensors import SafetensorError, safe_open
+
 from lengen_core.certificates import Verification
+from lengen_core.certificates.checker.certificate import read_certificate
 from lengen_core.deadlines import TIMEOUT
 from lengen_core.errors import InputError, warn
-from lengen_core.files import require_writable
+from lengen_core.files import require_replaceable, require_writable
 from lengen_core.interpolator import Explanation, explain
 from lengen_core.interpolator.classes import allows_errors
 from lengen_core.interpolator.descriptions import Hypothesis, is_convincing
 from lengen_core.languages import Sample, read_sample, write_automaton
+from lengen_core.languages.automaton_files import is_learned
 from lengen_core.languages.text import FilePath
 from lengen_core.rnn.network import Cell, Network
 from lengen_core.rnn.saving import save_network
@@ -70,17 +74,18 @@ def solve(
     seed: int = 0,
     restarts: int | None = None,
     progress: Callable[[str], object] = lambda stage: None,
+    force: bool = False,
 ) -> Solution:
     """Learn an automaton from a sample or its file, train a network on it, and prove them equal.
 
     The automaton is that of `interpolator.explain`, or with `smallest` that of `learn`, and the
     `timeout` covers only the search for it. The recipe is `tracking`, and a proof covers the empty
     word too. `progress` is told each stage in words. The folder `out` is written last, and keeps no
-    file of an earlier solution.
+    file of an earlier solution. Any other file of one of its names is replaced only with `force`.
     """
     lenient = allows_errors("dfa", max_errors, noisy)
     if out is not None:
-        _check_destination(Path(out), sample)
+        _check_destination(Path(out), sample, force)
     if not isinstance(sample, Sample):
         sample = read_sample(sample, alphabet, noisy=lenient)
     elif alphabet is not None:
@@ -112,13 +117,27 @@ def solve(
     return solution if out is None else replace(solution, files=_write(solution, Path(out)))
 
 
-def _check_destination(out: Path, sample: Sample | FilePath) -> None:
+def _check_destination(out: Path, sample: Sample | FilePath, force: bool) -> None:
     require_writable(out, folder=True)
     source = None if isinstance(sample, Sample) else Path(sample)
-    for path in (out / name for name in FILES.values()):
-        require_writable(path)
+    automaton, network, certificate = paths = [out / name for name in FILES.values()]
+    for path in paths:
         if source and source.exists() and path.exists() and path.samefile(source):
             raise InputError(f"{path}: is the sample itself; choose another folder")
+    require_replaceable(automaton, "a learned automaton", is_learned, force)
+    solved = automaton.exists()  # without it, the other two are from `train` or `verify`
+    for path, is_own in ((network, _is_saved_network), (certificate, read_certificate)):
+        require_replaceable(
+            path, "part of a solution", is_own if solved else lambda _: False, force
+        )
+
+
+def _is_saved_network(path: Path) -> bool:
+    try:
+        with safe_open(path, "numpy") as weights:
+            return "lengen" in (weights.metadata() or {})
+    except SafetensorError:
+        return False
 
 
 def _write(solution: Solution, out: Path) -> dict[str, Path]:

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 from typer.testing import CliRunner
 
 from lengen_book.experiments.crasp.random_programs import first_disagreement, random_program
-from lengen_core import InputError, InputWarning, classify, compile_program
+from lengen_core import InputError, classify, compile_program
 from lengen_core.cli import app
 from lengen_core.crasp import compiler, examples, parse_program
 from lengen_core.crasp.circuit import BIAS, Circuit
@@ -100,9 +100,9 @@ def test_large_weights_shorten_the_horizon_and_float32_does_fail():
     assert first_disagreement(model.double(), program, words) is None
 
 
-def test_a_number_that_float32_cannot_hold_is_reported():
-    with pytest.warns(InputWarning, match="too large for a float32 weight"):
-        assert compile_program(parse_program('16777217 * count("1") > count("0")')).horizon == 0
+def test_a_number_that_float32_cannot_hold_is_refused():
+    with pytest.raises(InputError, match="float32 weight cannot hold"):
+        compile_program(parse_program('16777217 * count("1") > count("0")'))
 
 
 def test_compiling_leaves_the_random_state_alone():

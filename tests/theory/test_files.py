@@ -23,6 +23,9 @@ SAME_SAMPLE = {
     "windows": b"\xef\xbb\xbfWord;Label\r\n;TRUE\r\n0;FALSE\r\n\r\n0011;TRUE\r\n10;FALSE\r\n;\r\n",
     "title": b'My words\n\nid,label,word\n1,yes,""\n2,no,"0"\n3,Y,0011\n4,n, 10\n5,no,10',
     "utf-16": "word\tlabel\nε\t+\n0\t-\n0011\t+\n10\t-\n".encode("utf-16"),
+    "no header": b"# words\n\tTRUE\n0\tFALSE\n0011\tTRUE\n10\tFALSE\n",
+    "columns": b"Seed: 1\nword,label,split,source,weight\n,1,train,a,2\n0,0,train,b,1\n"
+    b"0011,1,train,c,1\n10,0,train,a,5\n",
     "signs": b'word,label\n,1\n\'0,-1\n="0011",1\n10,-1\n',
     "numbers": "word;label\n;1.000E+00\n0;−1\n0011;+1\n10;-1,00\n".encode(),
     "spaced": b"word,label\n,1.0\n0,0.0\n0 0 1 1,1.0\n1 0,0.0\n",
@@ -93,7 +96,6 @@ def test_a_complete_sample_is_the_list_of_its_words(automata):
         assert (sample.errors(dfa), sample.errors(dfa.complement())) == (0, len(listed))
 
 
-@pytest.mark.filterwarnings("ignore:.*the language is empty")
 @pytest.mark.parametrize("suffix", [".dot", ".att", ".json"])
 def test_an_automaton_survives_writing(tmp_path, automata, suffix):
     for dfa in automata(30, alphabets=["01", ["coin", "push"], ['"', ",", "\\", "];"]]):
@@ -131,14 +133,14 @@ def test_aalpy_reads_our_dot_and_we_read_its(tmp_path):
 )
 def test_missing_transitions_go_to_a_dead_state(tmp_path, name, content):
     (tmp_path / name).write_bytes(content.encode())
-    assert read_automaton(tmp_path / name).minimise() == tomita(2)
+    assert read_automaton(tmp_path / name, "01").minimise() == tomita(2)
 
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("a.att", "0 1 a\n0 0 a\n1\n", "lines 1 and 2: .* not deterministic"),
-        ("a.att", "0 1 <eps>\n1\n", "line 1: a move on the empty word"),
+        ("a.att", "0 1 <eps>\n1\n", "line 1: .* a move on the empty word"),
         ("a.att", "0 1 a b\n", "line 1: .* transducer"),
         ("a.dot", "digraph {\na -> b [label=0]\n", "line 2: .* the end of the file"),
         ("a.dot", "digraph { a -> b [label=0] }", "no start state"),

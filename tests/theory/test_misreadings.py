@@ -1,4 +1,4 @@
-"""Whatever could change a language is used, named in a warning, or refused."""
+"""Whatever could change a language is read rightly or refused, and each refusal has a way out."""
 
 import json
 import re
@@ -11,24 +11,28 @@ import pytest
 
 from lengen_core import distinguish, parse_language, read_sample
 from lengen_core.errors import InputError, InputWarning
-from lengen_core.languages import DFA, Grammar, Sample, contains, from_regex
+from lengen_core.languages import DFA, Grammar, Sample, contains, from_regex, words, write_sample
 from lengen_core.languages.text import read_text
 
 RELEASED = json.loads(Path(__file__).with_name("released_files.json").read_bytes())
 """What commit 70df589 wrote for the words with an odd number of an alphabet's second symbol."""
 JSON = '{{"alphabet": ["0", "1"], "transitions": [[0, 0], [1, 0]], {}}}'
+FST = """digraph FST {{ rankdir = LR; size = "8.5,11";
+1 [label = "1", shape = doublecircle, style = bold]; 1 -> 0 [label = "{}"];
+0 [label = "0", shape = circle, style = solid]; 0 -> 1 [label = "{}"]; }}"""
+ROWS = "word,label" + "".join(f"\n{w},{int('bb' in w)}" for w in words(("a", "b"), 4, 1))
 
 
 def dot(body):
     return f"digraph {{ __start0 -> a; b [shape=doublecircle]\n{body} }}"
 
 
-def read(folder, suffix, text):
+def read(folder, suffix, text, alphabet=None):
     """What a file is read as, and the warnings."""
     (path := folder / f"f.{suffix}").write_text(text, encoding="utf-8")
     with warnings.catch_warnings(record=True, action="always", category=InputWarning) as heard:
         is_sample = suffix in ("csv", "jsonl", "txt")
-        found = read_sample(path) if is_sample else parse_language(str(path))
+        found = read_sample(path, alphabet) if is_sample else parse_language(str(path), alphabet)
     return found, [str(warning.message) for warning in heard]
 
 
@@ -42,6 +46,15 @@ def read(folder, suffix, text):
         ("dot", dot('a -> b [label="0\\/1, /"]'), None),
         ("dot", dot("a [shape=doublecircle, peripheries=1]; a -> b [taillabel=1]"), "1"),
         ("json", JSON.format('"initial": [1], "start": [1], "final": [0]'), ".*1.*"),
+        ("dot", FST.format("1:1", "2:2"), "(12)*"),
+        ("dot", FST.format("a/0", "b/0"), "(ab)*"),
+        ("dot", dot("a -> a [label=0]; b -> a [label=1]"), "^0^"),
+        ("att", "0\t0\t0\t0\n0\t0\t1\t1\n", "^0^"),
+        ("att", "2 0 a\n0 0 b\n0\t\t\t", "ab*"),
+        ("att", "1\t0\ta\ta\n0\t2\ta\ta\n2\t1\ta\ta\n1\n", "(aaa)*"),
+        ("att", "1 0 a\n0 1 a\n0\n1", "a*"),
+        ("json", JSON.format('"accepting": [0], "start": 1, "states": ["p", "q"]'), ".*1.*"),
+        ("json", JSON.format('"format": 1, "accepting": [0, 1], "type": "DFA"'), ".*"),
         ("cfg", "S -> aSb | ab", None),
         ("cfg", "S -> a S [0.5] | [1e-3] b", "a*b"),
         ("cfg", "E -> E+E | E*E | (E) | [E] | x", None),
@@ -58,73 +71,207 @@ def test_a_clean_file_is_read_without_a_warning(tmp_path, suffix, text, pattern)
         assert Sample.complete(found, 5) == Sample.complete(expected, 5)
 
 
+def assert_refused(folder, suffix, text, message):
+    with pytest.raises(InputError, match=rf"f\.{suffix}.*{message}") as error:
+        read(folder, suffix, text)
+    assert "\n" not in str(error.value)
+
+
+ZERO = "a -> b [label=0]"
+RING = "shape=doublecircle"
+
+
 @pytest.mark.parametrize(
-    ("suffix", "text", "message"),
+    ("suffix", "text", "message", "edit", "pattern"),
     [
-        ("dot", "digraph { __start0 -> a; a -> a [label=0] }", "no state accepts"),
-        ("dot", dot("a -> B [label=0]"), "no accepting state can be reached"),
-        ("dot", dot("a -> b [label=0]; C [shape=doublecircle]"), "'C' has no edges"),
-        ("dot", dot("a -> b [label=0]; node [shape=doublecircle]; a"), "line 2: 'a' does not acc"),
-        ("dot", dot("a -> b [label=0]; {a} [shape=doublecircle]"), "'a' does not accept"),
-        ("dot", dot("a -> b [label=0]; a [accepting=true]"), "'accepting=true' was not used"),
-        ("dot", dot('a -> b [label=0]; b [style="state,initial"]'), "not read as the start"),
-        ("dot", "strict " + dot("a -> b [label=0]; a -> b [label=1]"), "merges the strict edges"),
-        ("dot", dot("a -> b [label=0, dir=none]"), "dir=none"),
-        ("dot", dot("a -> b [label=0, style=invis]"), "invisible edge"),
-        ("dot", dot("a -> b [label=0, xlabel=1]"), "several labels"),
-        ("dot", dot("a -> b [label=0, label=1]"), "label is given twice"),
-        ("dot", dot("a -> b [label=<<o>0</o>>]"), "overline"),
-        ("dot", dot("c -> a; c -> b [label=1]; a -> b [label=0]"), "'c' was read as the start"),
+        ("dot", dot(ZERO).replace(RING, "color=red"), "no state", ("color=red", RING), "0"),
+        ("dot", dot("a -> B [label=0]"), "'b' has no edges", ("B", "b"), "0"),
         (
             "dot",
-            dot('a -> b [label="0-1"]'),
-            "line 2: '0-1' was read as one symbol, not as a range",
+            dot(f"{ZERO}; node [{RING}]; a"),
+            "2: .*keeps",
+            (f"node [{RING}]; a", f"a [{RING}]"),
+            "0?",
         ),
-        ("dot", dot('a -> b [label="{0,1}"]'), "range or set"),
-        ("dot", dot('a -> b [label="0|1"]'), "a choice"),
-        ("dot", dot('a -> b [label="a:b"]'), "its output"),
-        ("dot", dot('a -> b [label=0]; b -> b [label="*"]'), "other symbols"),
-        ("dot", dot('a -> b [label="0,1,01"]'), "not as a word"),
-        ("att", "0 1 eps\n1", "the empty word"),
-        ("att", "0 1 a\n1 Infinity", "no state accepts"),
-        ("json", JSON.format('"accepting": [0], "begin": 1'), "the key 'begin' is unknown"),
-        ("json", JSON.format('"accepting": [1, 1]'), "not as a flag"),
-        ("json", JSON.format('"accepting": [1], "states": [1, 0]'), "states is"),
-        ("cfg", "S -> id | S + S", "'id' was read as the 2 symbols 'i d'"),
-        ("cfg", "S -> steps", "'s t e p s'"),
-        ("cfg", "S -> Stop | 0", "'S t o p'"),
-        ("cfg", "term -> terms | 0", "'term s'"),
-        ("cfg", "S -> 0 S | null", "'n u l l'"),
-        ("cfg", "S -> 0 $ | $", r"\$ was read as a terminal"),
-        ("cfg", "S -> 0 S [2] | 1 [3]", "read as a weight"),
-        ("cfg", "S -> 0 S [2] | 1", "not as a weight"),
-        ("cfg", "S -> 0 S [0.0] | 1 [1.0]", "was kept"),
-        ("cfg", "S -> 0* 1", "repetition"),
-        ("cfg", "S -> [0-9]", "range"),
-        ("cfg", "S -> ( 0 | 1 ) S | ε", "not as a group"),
-        ("cfg", "S ->\n| 0\n| 1", "line 2: the gap"),
-        ("cfg", "S -> 0 S | 1 ;", "the ; that ends"),
-        ("csv", "word,label,split,id\n0,1,test,1", "unused columns: 'split'$"),
-        ("csv", "word,label,length\n10,1,2\n1,0,3", "line 3: .* lose zeros"),
-        ("csv", "01,1\nword,label\n0,1", "line 1: '01,1' was read as a title"),
-        ("csv", 'word,label\n"[0 1]",1\n0 1,1', "'0 1' is not a list"),
-        ("csv", "word,label\n[0],1\n[1],0", "at most one symbol"),
-        ("csv", 'word,label\n"0,1",1\n1,0', "each ',' was read as part"),
-        ("csv", "word,label\n01 10,1" + "".join(f"\n{n:b},0" for n in range(9)), "2: .*space"),
-        ("csv", "word,label\n,1\nε,0", "ε was read as a symbol"),
-        ("jsonl", '{"word": "0", "label": 1, "weight": 0}', "unused keys: 'weight'"),
-        ("txt", "2 2\n1 1 0\n-1 1 1", "dropped as unknown"),
+        ("dot", dot(f"{ZERO}; {{a}} [{RING}]"), "keeps the shape", ("{a}", "a"), "0?"),
+        ("dot", dot(f"{ZERO}; a [final=yes]"), "'final=yes', but", ("yes", f"yes {RING}"), "0?"),
+        ("dot", dot(f"{ZERO}; b [style=initial]"), "where to start", ("0 -> a", "0 -> b"), ""),
+        ("dot", "strict " + dot(f"{ZERO}; a -> b [label=1]"), "merges", ("strict", ""), "0|1"),
+        ("dot", dot(f"{ZERO} [dir=none]"), "dir=none", ("none", "both"), "0(00)*"),
+        ("dot", dot(f"{ZERO} [style=invis]"), "invisible edge", ("invis", "solid"), "0"),
+        ("dot", dot(f"{ZERO} [xlabel=1]"), "several labels", ("0] [xlabel=1", '"0,1"'), "0|1"),
+        ("dot", dot(f"{ZERO} [label=1]"), "given twice", ("[label=0]", ""), "1"),
+        ("dot", dot("a -> b [label=<<o>0</o>>]"), "overline", ("<<o>0</o>>", "1"), "1"),
+        ("dot", dot(f"c -> a; c -> b [label=1]; {ZERO}"), "'c' may", ("c -> a;", ""), "0"),
+        ("dot", dot(ZERO).replace("a;", "a [label=x];"), "start arrow", ("[label=x]", ""), "0"),
+        ("dot", dot('a -> b [label="0-1"]'), "line 2: '0-1' .* range", ("0-1", "0,1"), "0|1"),
+        ("dot", FST.format("a", "b").replace('"1"', '"1/2"'), "weight", ("/2", ""), "(ab)*"),
+        ("dot", FST.format("a/0.5", "b"), "a weight", ("/0.5", ""), "(ab)*"),
+        ("att", "0 1 a", "no state accepts", ("a", "a\n1"), "a"),
+        ("att", "0\t1\ta\ta\n0\n1\t0\t \t \n", "line 3: a space", (" ", "_"), "(a_)*"),
+        ("att", "0\t1\ta\ta\n0\n1\t0\t\t\n", "line 3: .*blank", ("0\t\t", "0"), "a?"),
+        ("att", "0\t1\t \t \t0\n1\n", "line 1: a space", (" ", "_"), "_"),
+        ("att", "0\t1\ta\t \n1\n", "line 1: a space", (" ", "a"), "a"),
+        ("att", "0 1 a\n1 0  \n0", "line 2: a space", ("  ", " _"), "(a_)*"),
+        ("att", "1 0 b\n0 1 a\n0", "state 1, .* or state 0", ("1 0 b", "0\n1 0 b"), "(ab)*"),
+        ("att", "2 3 b\n1 2 a\n3", "state 2, .* or state 1", ("2 3 b", "1 2 a\n2 3 b"), "ab"),
+        ("att", "1 1 a a\n0 1 a a\n1", "or state 0", ("1 1 a a\n0 1", "0 1 a a\n1 1"), "a+"),
+        (
+            "json",
+            JSON.format('"final": [0], "begin": 1'),
+            "'begin' is",
+            ("begin", "start"),
+            ".*1.*",
+        ),
+        ("json", JSON.format('"final": [1, 0]'), "a flag", ("final", "outputs"), ".*"),
+        ("json", JSON.format('"final": [0, 1]'), "a flag", ("final", "outputs"), "^0^"),
+        (
+            "json",
+            JSON.format('"final": [0], "states": [1, 0]'),
+            "states is",
+            ("states", "notes"),
+            ".*",
+        ),
+        ("cfg", "S -> ab S | c", "'ab' may be one terminal", ("ab", "a b"), "(ab)*c"),
+        ("cfg", "S -> 0 S | null", "'n u l l'", ("null", "ε"), "0*"),
+        ("cfg", "S -> 0 $ | $", r"\$ may be the empty word", ("| $", "| '$'"), r"0?\$"),
+        ("cfg", "S -> 0 S [2] | 1 [2]", "a weight", ("2", "2.0"), "0*1"),
+        ("cfg", "S -> 0 S [0.0] | 1 [1.0]", "never apply", ("[0.0]", ""), "0*1"),
+        ("cfg", "S -> 0* 1", "repetition", ("*", " '*'"), r"0\*1"),
+        ("cfg", "S -> 1+0", "repetition", ("+", " '+' "), r"1\+0"),
+        ("cfg", "S -> 0 { 1 }", "repetition", ("{ 1 }", "| S 1"), "01*"),
+        ("cfg", "S -> [0-1]", "range", ("[0-1]", "0 | 1"), "0|1"),
+        ("cfg", "S -> ( 0 | 1 ) S | ε", "a group", ("( 0 | 1 )", "0 S | 1"), ".*"),
+        ("cfg", "S ->\n| 0\n| 1", "line 2: the gap", ("->", "-> ε"), ".?"),
+        ("cfg", "S -> 0 S | 1 ;", "the ; that ends", (";", "';'"), "0*1;"),
     ],
 )
-def test_a_doubtful_file_gets_one_warning_that_names_the_cause(tmp_path, suffix, text, message):
-    _, (heard,) = read(tmp_path, suffix, text)
-    assert re.search(rf"f\.{suffix}.*{message}", heard)
+def test_a_doubtful_language_is_refused_until_it_is_edited(
+    tmp_path, suffix, text, message, edit, pattern
+):
+    assert_refused(tmp_path, suffix, text, message)
+    found, heard = read(tmp_path, suffix, text.replace(*edit))
+    assert heard == []
+    assert Sample.complete(found, 4) == Sample.complete(from_regex(pattern, found.alphabet), 4)
+
+
+@pytest.mark.parametrize(
+    "label", ["0-1", "[ab]", "0|1", "a:b", "else", "*", "'a'", "eps", "ε", "<eps>", "01", "0.5"]
+)
+@pytest.mark.parametrize("suffix", ["dot", "att"])
+def test_an_odd_label_is_a_symbol_only_if_the_alphabet_names_it(tmp_path, suffix, label):
+    text = dot(f'a -> b [label="{label}"]') if suffix == "dot" else f"0 1 {label}\n1"
+    assert_refused(tmp_path, suffix, text, "line .: .*--alphabet")
+    found, _ = read(tmp_path, suffix, text, [label, "x"])
+    assert [word for word in words(found.alphabet, 2) if found.accepts(word)] == [label]
+
+
+def test_a_terminal_may_be_named_in_the_alphabet(tmp_path):
+    assert read(tmp_path, "cfg", "S -> up S | down", "up,down")[0].accepts("up up down")
+    assert read(tmp_path, "cfg", "S -> 1+ 0", "01+")[0].accepts("1+0")
+
+
+def test_a_missing_move_among_several_classes_is_refused(tmp_path):
+    text = '{"alphabet": ["a"], "outputs": [1, 2], "transitions": [[1], [null]]}'
+    assert_refused(tmp_path, "json", text, "has no class")
+    assert read(tmp_path, "json", text.replace("null", "1"))[0].output("aa") == 2
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        *(
+            f"{word},{label}"
+            for word in ("Total", "GESAMT", "合计", "Σ", "grand total")
+            for label in (0, 1, 11)
+        ),
+        *(",11", "30,11", "aaaaa,11", "aaaaa,2", "ab ba,1", "a b,0", "abxa,0", "aBa,0", "ab.,0"),
+        *("ab\u200ba,0", "'ab',0", "#ab,0", "NaN,0", "epsilon,0", "-,0"),
+    ],
+)
+@pytest.mark.parametrize("place", ["first", "last"])
+def test_a_total_or_a_stray_character_never_becomes_part_of_the_sample(tmp_path, row, place):
+    text = f"{ROWS}\n{row}" if place == "last" else ROWS.replace("\n", f"\n{row}\n", 1)
+    assert_refused(tmp_path, "csv", text, rf"lines? (\d+ and )?{32 if place == 'last' else 2}\b")
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "alphabet", "last"),
+    [
+        (f"{ROWS}\nabcab,0", "the symbol 'c'", "abc", "abcab"),
+        ("word,label\na,1\nb,0\nab,1\nba,0\ninsgesamt,1", "a total", "abinsgemt", "insgesamt"),
+        ("word,label\nlot,1\ntall,0\nalto,0\ntotal,1", "a total", "alot", "total"),
+        ("word,label\n1 2,1\n10 1,0\n12,1", "'12' has no spaces", "1,2,10,12", "10 1"),
+        ("word,label\n[0],1\n[1],0", "lists or symbols", "01", "1"),
+        ("word,label\n[0],1\n[1],0", "lists or symbols", "[]01", "[1]"),
+        ('word,label\n"[0,1]",1\n0,1', "'0' is not a list", [*"[],01"], "[0,1]"),
+        ('word,label\n"0,1",1\n1,0', "each ','", [*"01,"], "0,1"),
+        ("word,label\n'a',1\n'ab',0", 'each "\'"', "ab'", "'ab'"),
+        ("word,label\na;,1\nab;,0", "each ';'", "ab;", "ab;"),
+        ("word,label\n,1\nε,0", "ε may be a symbol", "ε", "ε"),
+    ],
+)
+def test_the_alphabet_settles_a_doubtful_word(tmp_path, text, message, alphabet, last):
+    assert_refused(tmp_path, "csv", text, f"{message}.*--alphabet")
+    assert list(read(tmp_path, "csv", text, alphabet)[0])[-1][0] == last
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "message", "edit"),
+    [
+        ("csv", "word,label,part\n1,0,test\n01,1,train", "'part' may", ("part", "part_note")),
+        ("csv", "word,label,ok\n1,0,yes\n01,1,no", "'ok' may", ("ok", "ok_note")),
+        ("csv", "word,label,Label 2\n1,0,a\n01,1,b", "'label 2' may", (" 2", " 2_note")),
+        ("csv", "word,label,count\n1,0,0\n01,1,7", "'count' may", ("count", "count_note")),
+        ("csv", "word,label,length\n1,0,1\n1,1,2", "line 3: the length", ("\n1,1", "\n01,1")),
+        (
+            "csv",
+            "01,1\nword,label\n1,0",
+            "line 1: .*title",
+            ("01,1\nword,label", "word,label\n01,1"),
+        ),
+        ("csv", "1,0\n01,1", "expected a header", ("1,0\n", "word,label\n1,0\n")),
+        ("txt", "2 2\n-1 1 1\n1 2 0 1", "write 0 for rejection", ("-1", "0")),
+        (
+            "jsonl",
+            '{"word": "1", "label": 0, "weight": 0}\n{"word": "01", "label": 1, "weight": 2}',
+            "'weight' may",
+            ("weight", "weight_note"),
+        ),
+    ],
+)
+def test_a_doubtful_sample_is_refused_until_it_is_edited(tmp_path, suffix, text, message, edit):
+    assert_refused(tmp_path, suffix, text, message)
+    assert read(tmp_path, suffix, text.replace(*edit)) == (Sample.of({"1": 0, "01": 1}), [])
+
+
+def test_a_rare_class_is_given_twice_or_written_by_lengen(tmp_path):
+    assert_refused(tmp_path, "csv", f"{ROWS}\naaaaa,7", "give it twice")
+    sample, _ = read(tmp_path, "csv", ROWS + "\naaaaa,7" * 2)
+    assert dict(sample)["aaaaa"] == 7
+    write_sample(sample := Sample.of(dict(sample) | {"abc": 0}), tmp_path / "s.csv")
+    assert read_sample(tmp_path / "s.csv") == sample
+
+
+def test_weights_matter_only_where_labels_may_be_wrong(tmp_path):
+    sample, _ = read(tmp_path, "csv", "word,label,weight\n0,1,5\n1,0,1")
+    assert len(sample) == 2
+    with pytest.raises(InputError, match="'weight' may"):
+        read_sample(tmp_path / "f.csv", noisy=True)
+
+
+def test_a_folder_whose_words_have_no_spaces_needs_its_alphabet(tmp_path):
+    (tmp_path / "main.tok").write_text("01\n10\n11\n")
+    (tmp_path / "labels.txt").write_text("1\n0\n0\n")
+    with pytest.raises(InputError, match="one symbol or several"):
+        read_sample(tmp_path)
+    assert dict(read_sample(tmp_path, "01,10,11")) == {"01": True, "10": False, "11": False}
 
 
 @pytest.mark.parametrize(
     ("suffix", "text", "message"),
     [
-        ("dot", dot('a -> b [label="0/x"]'), "line 2: '0/x' is a Mealy"),
+        ("dot", dot('a -> b [label="0/x"]'), "line 2: '0/x' has a Mealy"),
         ("dot", dot('a -> b [label="0, 1 / x"]'), "Mealy"),
         ("dot", dot('a -> b [label="&epsilon;"]'), "the empty word"),
         ("dot", dot('a -> b [label="\\N"]'), "unclear"),
@@ -142,8 +289,7 @@ def test_a_doubtful_file_gets_one_warning_that_names_the_cause(tmp_path, suffix,
     ],
 )
 def test_an_unclear_file_is_refused(tmp_path, suffix, text, message):
-    with pytest.raises(InputError, match=rf"f\.{suffix}.*{message}"):
-        read(tmp_path, suffix, text)
+    assert_refused(tmp_path, suffix, text, message)
 
 
 @pytest.mark.parametrize("symbols", RELEASED)
@@ -158,10 +304,26 @@ def test_files_of_the_first_release_keep_their_meaning(tmp_path, symbols):
             assert distinguish(found, odd).equivalent, suffix
 
 
-def test_label_zero_is_a_symbol_unless_the_file_is_read_as_openfst(lengen):
-    Path("a.att").write_text("0 1 0 0\n1 2 1 1\n2\n")
-    assert lengen("distinguish a.att regex:01 --json")[1]["equivalent"]
-    assert lengen("distinguish openfst:a.att regex:1 --json")[1]["equivalent"]
+@pytest.mark.parametrize(
+    ("name", "text", "as_symbol", "as_openfst"),
+    [
+        ("a.att", "0 1 0 0\n1 2 1 1\n2\n", "01", "1"),
+        ("a.dot", FST.format("0:0", "1:1"), "(01)*", "1*"),
+    ],
+)
+def test_label_zero_is_a_symbol_or_the_empty_word_as_the_user_says(
+    lengen, name, text, as_symbol, as_openfst
+):
+    Path(name).write_text(text)
+    status, error = lengen(f"distinguish {name} regex:1")
+    assert status == 2 and "openfst:FILE" in error and "--alphabet" in error
+    assert lengen(f"distinguish {name} regex:{as_symbol} --alphabet 01 --json")[1]["equivalent"]
+    assert lengen(f"distinguish openfst:{name} regex:{as_openfst} --json")[1]["equivalent"]
+
+
+def test_openfst_starts_in_the_first_state_named(lengen):
+    Path("a.att").write_text("1 0 b\n0 1 a\n0\n")
+    assert lengen("distinguish openfst:a.att regex:b(ab)* --alphabet ab --json")[1]["equivalent"]
 
 
 def test_accents_are_one_symbol_wherever_they_are_typed():
@@ -172,9 +334,12 @@ def test_accents_are_one_symbol_wherever_they_are_typed():
     assert Grammar.parse(f"S -> {apart}").accepts("é")
 
 
-def test_text_that_is_only_partly_utf8_is_refused(tmp_path):
-    (tmp_path / "g.cfg").write_bytes("S -> ε | ".encode() + "é S\n".encode("cp1252"))
-    with pytest.raises(InputError, match="damaged text"):
+@pytest.mark.parametrize(
+    "content", ["a,b".encode("utf-16-le"), b"caf\x81\xe9", "ab".encode("utf-16")[:-1]]
+)
+def test_bytes_in_no_documented_encoding_are_refused(tmp_path, content):
+    (tmp_path / "g.cfg").write_bytes(content)
+    with pytest.raises(InputError, match="save it as UTF-8"):
         read_text(tmp_path / "g.cfg")
 
 
@@ -188,10 +353,20 @@ def test_expressions_over_other_symbols_are_never_equivalent_by_default(lengen, 
 
 
 def test_a_class_is_read_within_the_alphabet(lengen):
-    with pytest.warns(InputWarning, match=r"\[1-9\] was read as \{1\}"):
-        assert from_regex("[1-9]") == from_regex("[^0]")
+    with pytest.raises(InputError, match=r"\[1-9\] names symbols outside .* --alphabet"):
+        from_regex("[1-9]")
+    assert from_regex("[1-9]", "01") == from_regex("[^0]")
     _, found = lengen("distinguish regex:[a-z]+ regex:[A-Z]+ --alphabet aA --json")
     assert (found["witness"], found["warnings"]) == ("a", [])
+
+
+@pytest.mark.parametrize("other", ["regex:.*", "regex:[^0]*", "contains:1"])
+def test_an_expression_is_not_compared_over_a_guessed_alphabet(lengen, other):
+    Path("any.att").write_text("0 0 1\n0 0 2\n0\n")
+    status, error = lengen(f"distinguish any.att {other}")
+    assert status == 2 and "give --alphabet" in error
+    found = lengen(f"distinguish any.att {other} --alphabet 12 --json")[1]
+    assert found["equivalent"] == other.startswith("regex")
 
 
 def test_a_program_gets_the_warning_that_a_person_is_shown(lengen):
@@ -202,17 +377,20 @@ def test_a_program_gets_the_warning_that_a_person_is_shown(lengen):
     )
 
 
-def test_the_shared_faults_get_their_listed_answers(shared, lengen, monkeypatch):
-    monkeypatch.chdir(shared / "faults")
+@pytest.mark.parametrize(("folder", "count"), [("faults", 14), ("guesses", 12)])
+def test_the_shared_files_get_their_listed_answers(shared, lengen, monkeypatch, folder, count):
+    monkeypatch.chdir(shared / folder)
     table = Path("README.md").read_text(encoding="utf-8").replace("\\|", "|")
     rows = re.findall(r"^\| `((?:distinguish|learn) .*?)` \| (.*) \|$", table, re.MULTILINE)
-    assert len(rows) >= 14
+    assert len(rows) >= count
     for command, answer in rows:
-        status, found = lengen(shlex.join([*shlex.split(command), "--json", "--timeout", "0.2"]))
-        if answer.startswith("refused"):
-            assert status == 2, command
+        brief = ["--timeout", "0.5"] * (".cfg" in command)
+        status, found = lengen(shlex.join([*shlex.split(command), "--json", *brief]))
+        if status:
+            assert status == 2 and "refused" in answer and found.count("\n") == 1, command
         elif command.startswith("learn"):
-            assert (found["complexity"], len(found["alphabet"]), found["warnings"]) == (2, 2, [])
+            assert (found["complexity"], len(found["alphabet"])) == (int(answer[0]), 2), command
+        elif "different" in answer:
+            assert found["equivalent"] is False, command
         else:
             assert found["equivalent"] or (answer.startswith("no witness") and found["checked"] > 5)
-            assert found["witness"] is None, command

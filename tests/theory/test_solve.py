@@ -49,6 +49,7 @@ def test_several_classes_are_solved(lengen):
     write_sample(Sample.of({word: word.count("1") % 3 for word in words("01", 6)}), "s.csv")
     assert "proved: the network equals the learned automaton" in lengen("solve s.csv --out out")[1]
     assert lengen(f"{CHECK} out/automaton.json")[1]["valid"]
+    assert lengen("solve s.csv --out out --json")[1]["verdict"] == "proved"  # over its own files
 
 
 def test_an_unproved_network_has_no_certificate_beside_it(lengen):
@@ -56,7 +57,7 @@ def test_an_unproved_network_has_no_certificate_beside_it(lengen):
     Path("out").mkdir()
     for name in ("certificate.json", "notes.txt"):
         Path("out", name).write_text("older")
-    _, found = lengen("solve s.csv --hidden 1 --restarts 0 --out out --json")
+    _, found = lengen("solve s.csv --hidden 1 --restarts 0 --out out --json --force")
     assert (found["verdict"], found["certificate"], found["attempts"]) == ("refuted", None, 1)
     assert found["statement"] is None
     kept = sorted(path.name for path in Path("out").iterdir())
@@ -86,6 +87,6 @@ def test_bad_input_is_refused_before_learning_and_overwrites_nothing(lengen, arg
     Path("out").mkdir()
     for name in ("s.csv", "out/automaton.json"):
         Path(name).write_text(text)
-    status, printed = lengen(f"solve {arguments} --out out")
+    status, printed = lengen(f"solve {arguments} --out out --force")
     assert status == 2 and message in printed and "learning" not in printed
     assert Path("out/automaton.json").read_text() == text
