@@ -12,6 +12,7 @@ from lengen_book.experiments.networks.kept_certificates import size
 from lengen_book.experiments.networks.proof_examples import latch
 from lengen_core.certificates import check, verify
 from lengen_core.languages import contains
+from lengen_core.rnn import read_network
 from lengen_core.runs.store import Store
 from lengen_core.specs import parse_automaton
 
@@ -45,7 +46,8 @@ def outside() -> None:
         return
     verdicts: dict[str, Counter[str]] = {truth: Counter() for truth in ("correct", "wrong", "open")}
     for row in csv.DictReader((SHARED / "expected.csv").read_text().splitlines()):
-        result = verify(SHARED / row["file"], parse_automaton(row["language"]), effort=10)
+        network = read_network(SHARED / row["file"], nonlinearity="tanh")
+        result = verify(network, parse_automaton(row["language"]), effort=10)
         verdicts[row["truth"]][result.verdict] += 1
     targets = "all proved", "all refuted", "half decided, aim all"
     for (truth, counts), target in zip(verdicts.items(), targets, strict=True):

@@ -1,5 +1,6 @@
 """The conditions under which a user's module is given to `torch.export`."""
 
+import copy
 import logging
 import warnings
 from collections.abc import Iterator
@@ -7,6 +8,16 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from io import StringIO
 
 import torch
+from torch import nn
+
+
+def on_cpu(module: nn.Module) -> nn.Module:
+    """A copy on the CPU, in evaluation mode."""
+    copied = copy.deepcopy(module).cpu().eval()
+    for part in copied.modules():
+        if isinstance(part, nn.DataParallel):  # it would demand the GPUs
+            part.forward = part.module.__call__  # type: ignore[method-assign]
+    return copied
 
 
 @contextmanager

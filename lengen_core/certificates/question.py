@@ -9,14 +9,14 @@ import numpy as np
 from lengen_core.certificates.checker import claims
 from lengen_core.certificates.checker.certificate import Certificate
 from lengen_core.errors import InputError
-from lengen_core.languages.alphabets import Alphabet, union
+from lengen_core.languages.alphabets import Alphabet
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import Automaton, Specification, marked
 from lengen_core.rnn.graphs.cells import graph_of
 from lengen_core.rnn.graphs.graph import Graph
 from lengen_core.rnn.graphs.terms import Unreadable
 from lengen_core.rnn.network import Network
-from lengen_core.rnn.weights import read_network
+from lengen_core.rnn.weights import read_own
 
 if TYPE_CHECKING:
     from torch import nn
@@ -107,14 +107,23 @@ class Question:
         if isinstance(network, Network):
             return network
         if isinstance(network, str | os.PathLike):
-            return read_network(network, union(self.alphabet, self.markers))
-        from lengen_core.rnn.black_box import BlackBox, read_module
+            return read_own(network)
+        from lengen_core.rnn.black_box import BlackBox
+        from lengen_core.rnn.modules import read_module
 
         if not isinstance(network, BlackBox):
-            return read_module(network, self.alphabet, None, (self.bos, self.eos), self.binary)
+            return read_module(network, self.alphabet, bos=self.bos, eos=self.eos)
         if (network.alphabet, network.markers) != (self.alphabet, (self.bos, self.eos)):
             raise InputError("the model was set up for another alphabet, or for other markers")
         return network
+
+    def simplest(self, model: "Network | BlackBox") -> "Network | BlackBox":
+        """The `Network` that a module's trace shows, if it shows one and a proof is possible."""
+        if isinstance(model, Network) or not self.regular:
+            return model
+        from lengen_core.rnn.modules import recognised
+
+        return recognised(model)
 
     def subject(self, model: "Network | BlackBox") -> Subject:
         """The claim, over the model's inputs in their order. It raises `Unreadable`."""
@@ -122,7 +131,9 @@ class Question:
         if not self.regular:
             raise Unreadable(UNPROVABLE)
         if not isinstance(model, Network):
-            return Subject(model.graph, claim(self.language), length)
+            from lengen_core.rnn.graphs.reader import read_graph
+
+            return Subject(read_graph(model), claim(self.language), length)
         if self.binary and len(model.head_bias) <= 2:
             language = marked(self.language, self.bos, self.eos) if fed else self.language
             return Subject(model, claim(model.aligned(language)), length + fed, fed)
@@ -151,5 +162,5 @@ class Question:
             )
         places = {"before": self.bos, "after": self.eos}
         fed = " and ".join(f"{marker} {place} it" for place, marker in places.items() if marker)
-        assumes = subject.model.assumes if isinstance(subject.model, Graph) else ""
+        assumes = subject.model.assumes
         return f"{says}{fed and f', when fed {fed}'}, {ARITHMETIC}{assumes and f'. {assumes}'}"

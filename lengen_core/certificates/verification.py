@@ -3,39 +3,43 @@
 import os
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lengen_core.certificates import checker
 from lengen_core.certificates.checker.certificate import Certificate, fingerprint, read_certificate
-from lengen_core.certificates.question import ARITHMETIC as ARITHMETIC
-from lengen_core.certificates.question import CLAIMS as CLAIMS
-from lengen_core.certificates.question import UNPROVABLE, Model, Question
+from lengen_core.certificates.checker.claims import agreement
+from lengen_core.certificates.question import UNPROVABLE, Model, Question, Subject
 from lengen_core.certificates.question import Verification as Verification
-from lengen_core.deadlines import loading
+from lengen_core.deadlines import OutOfTime, loading, time_limit
 from lengen_core.errors import InputError
 from lengen_core.languages.specification import Automaton, Task
 from lengen_core.rnn.graphs.terms import Unreadable
-from lengen_core.rnn.network import Network
-from lengen_core.rnn.weights import describe
 from lengen_core.specs import alphabet_of
+
+_RECOGNISING = 0.7
+"""The share of the timeout that may go to finding a plain network in a module's trace."""
 
 
 @dataclass(frozen=True)
 class Check:
-    """What `check` found. It is true when the certificate is valid, and covers every length."""
+    """What `check` found. It is true when the certificate is valid."""
 
     valid: bool
+    """Whether it proves all that was asked."""
     claim: str
     """What a valid certificate establishes, in words."""
     reason: str = ""
     """Where an invalid one fails."""
     proved_to: int | None = None
     """For the certificate of a horizon: the greatest length that it covers."""
+    network: str = ""
+    """What the network was taken to be."""
 
     def __bool__(self) -> bool:
-        return self.valid and self.proved_to is None
+        return self.valid
 
 
 def verify(
@@ -56,8 +60,8 @@ def verify(
     match, never rejects later. Answers on words shorter than `min_length` count neither way.
     `bos` and `eos` name inputs that are fed before and after every word.
 
-    `network` is a `Network`, a live module or the path of a state dict; `read_network` and
-    `from_module` take options for the order of symbols, the start state and the nonlinearity.
+    `network` is a `Network`, a live module or the path of a file that lengen wrote. Any other
+    file goes through `read_network`, and `read_module` takes options for a module.
     It stops after `timeout` seconds, not counting the first call's compilation. `effort` also
     bounds the search by a count of its work, in units of about a second, so that the verdict does
     not depend on the machine's load.
@@ -70,15 +74,17 @@ def verify(
     """
     _check_limits(timeout=timeout, effort=effort)
     question = Question(dfa, claim, min_length, bos, eos, alphabet_of(dfa, alphabet))
-    model = question.read(network)
+    model, started = question.read(network), time.process_time()
     with loading(verify):  # `check` loads neither Numba nor the search
         from lengen_core.certificates.search.inquiry import Inquiry
+        from lengen_core.certificates.search.system import Budget
 
-    started = time.process_time()
+    budget = Budget(1, timeout)
+    with suppress(OutOfTime), time_limit(_RECOGNISING * timeout):
+        model = question.simplest(model)
     with np.errstate(all="ignore"):  # a ReLU network may overflow
-        found = Inquiry(question, model, timeout, effort).verdict()
-    taken = describe(model) if isinstance(model, Network) else str(model)
-    return replace(found, network=taken, seconds=time.process_time() - started)
+        found = Inquiry(question, model, budget.seconds, effort).verdict()
+    return replace(found, network=str(model), seconds=time.process_time() - started)
 
 
 def check(
@@ -88,32 +94,47 @@ def check(
     *,
     claim: str = "agreement",
     min_length: int = 1,
+    up_to: int | None = None,
     bos: str | None = None,
     eos: str | None = None,
 ) -> Check:
     """Whether a certificate proves a claim, as `verify` makes it, on words of `min_length` or more.
 
-    A proof of agreement also serves for confinement. A valid certificate of a horizon covers only
-    the words up to the length `proved_to`.
+    A proof of agreement also serves for confinement. A horizon's certificate is valid only if
+    `up_to` asks about no longer words than it covers.
     """
     proof = certificate if isinstance(certificate, Certificate) else read_certificate(certificate)
     question = Question(dfa, claim, min_length, bos, eos, alphabet_of(dfa))
     if not question.regular:
         raise InputError(f"no certificate covers this language, as {UNPROVABLE}")
-    model = question.read(network)
+    given = question.read(network)
+    model = question.simplest(given)
     try:
         subject = question.subject(model)
+        if model is not given and proof.network != fingerprint(subject.model):
+            subject = question.subject(model := given)  # it may be about the module's graph
     except Unreadable as fault:
-        return Check(False, "", f"no certificate covers this model, as {fault}")
+        return Check(False, "", f"no certificate covers this model, as {fault}", None, str(model))
+    found = replace(_checked(proof, question, subject), network=str(model))
+    if found and found.proved_to is not None and (up_to is None or up_to > found.proved_to):
+        short = f"it covers only words up to length {found.proved_to:,}"
+        return replace(
+            found, valid=False, reason=f"{short}; --up-to {found.proved_to} asks no more"
+        )
+    return found
+
+
+def _checked(proof: Certificate, question: Question, subject: Subject) -> Check:
+    """Whether the certificate holds as far as its own horizon."""
     horizon = None if proof.horizon is None else proof.horizon - subject.markers
     words = question.in_words(subject, horizon)
     if (proof.claim, subject.claim.name) == ("agreement", "confinement"):
-        subject = replace(question, claim="agreement").subject(model)
+        subject = subject._replace(claim=agreement(question.language.over(subject.claim.alphabet)))
     if proof.network != fingerprint(subject.model):
         return Check(False, words, "it was made for other weights, or for other options")
     if proof.claim != subject.claim.name:
         return Check(False, words, f"it was made for {proof.claim}, not for {subject.claim.name}")
-    if horizon is not None and horizon < max(min_length, 1):
+    if horizon is not None and horizon < max(question.min_length, 1):
         return Check(False, words, f"it covers only words up to length {horizon}")
     if proof.min_length > subject.min_length:
         first = proof.min_length - subject.markers

@@ -11,16 +11,19 @@ from lengen_core.cli.common import Json, answer
 from lengen_core.cli.proofs import counterexample
 from lengen_core.cli.weights import (
     Alphabet,
+    Arguments,
+    Ignore,
     Inputs,
     Language,
     Module,
     Nonlinearity,
+    Plain,
     Start,
+    StateDict,
     Symbols,
     Table,
+    Threshold,
     Weights,
-    described,
-    read,
 )
 from lengen_core.errors import InputError
 from lengen_core.files import require_writable
@@ -101,6 +104,8 @@ def train(
 def measure(
     weights: Weights,
     language: Language,
+    module: Module = None,
+    plain: Plain = False,
     lengths: Annotated[str, typer.Option(help="The lengths to test.")] = "15,100,1000,10000",
     count: Annotated[int, typer.Option(help="Words of each kind.")] = 100,
     train_length: Annotated[
@@ -109,11 +114,13 @@ def measure(
     seed: Annotated[int, typer.Option(min=0, help="Of the sampled words.")] = 0,
     alphabet: Alphabet = None,
     symbols: Symbols = None,
-    nonlinearity: Nonlinearity = "tanh",
+    nonlinearity: Nonlinearity = None,
     start: Start = None,
     inputs: Inputs = None,
     table: Table = None,
-    module: Module = None,
+    threshold: Threshold = None,
+    state_dict: StateDict = None,
+    ignore: Ignore = None,
     as_json: Json = False,
 ) -> None:
     """Sample a network's persistence, margin and accuracy by length. For a proof, use verify."""
@@ -124,6 +131,7 @@ def measure(
     from lengen_core.rnn.evaluation import accuracy_by_length, persistence
     from lengen_core.rnn.hard_words import HardWords
     from lengen_core.rnn.margin import margin
+    from lengen_core.rnn.modules import recognised
     from lengen_core.rnn.network import Network
     from lengen_core.specs import alphabet_of
 
@@ -134,10 +142,10 @@ def measure(
     for name, size in (("--count", count), ("--train-length", train_length)):
         if not 1 <= size <= _LARGEST:
             raise InputError(f"{name} must be from 1 to {_LARGEST:,}, not {size}")
-    options = alphabet, symbols, nonlinearity, start, inputs, table
-    network, dfa = read(weights, language, *options, module=module)
+    network, dfa = Arguments.among(locals()).read()
+    network = recognised(network)
     shares = accuracy_by_length(network, dfa, tested, count=count, seed=seed)
-    fields: dict[str, Any] = {"network": described(network)}
+    fields: dict[str, Any] = {"network": str(network)}
     lines = [fields["network"]]
     measures: dict[str, Callable[[Network], float]] = {
         "persistence": lambda plain: persistence(plain, dfa, train_length, seed=seed),

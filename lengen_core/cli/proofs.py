@@ -4,27 +4,30 @@ import os
 import sys
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from lengen_core.cli.common import Json, answer
 from lengen_core.cli.weights import (
     Alphabet,
+    Arguments,
+    Ignore,
     Inputs,
     Language,
     Module,
     Nonlinearity,
+    Plain,
     Start,
+    StateDict,
     Symbols,
     Table,
+    Threshold,
     Weights,
-    described,
-    read,
 )
 from lengen_core.deadlines import OutOfTime, time_limit
 from lengen_core.errors import InputError
-from lengen_core.files import require_writable
+from lengen_core.files import require_replaceable
 
 app = typer.Typer()
 
@@ -45,49 +48,49 @@ def counterexample(word: str, shortest: bool) -> str:
     return f"counterexample: {shown} ({'the shortest' if shortest else 'a shorter one may exist'})"
 
 
-def _holds_a_proof(path: str | None) -> bool:
-    """Whether there is a file to spare: a horizon replaces nothing but another horizon."""
+def _holds_a_proof(path: str) -> bool:
     from lengen_core.certificates import read_certificate
 
-    with suppress(InputError):
-        if path is None or not os.path.isfile(path) or not os.path.getsize(path):
-            return False
-        return read_certificate(path).horizon is None
-    return True
+    return os.path.isfile(path) and os.path.getsize(path) > 0 and not read_certificate(path).horizon
 
 
 @app.command()
 def verify(
     weights: Weights,
     language: Language,
+    module: Module = None,
+    plain: Plain = False,
     claim: Claim = "agreement",
     min_length: MinLength = 1,
     timeout: Annotated[float, typer.Option(help="Seconds, after which it is unknown.")] = 60,
     certificate: Annotated[str | None, typer.Option(help="Where to save a proof.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Save it over any file.")] = False,
     alphabet: Alphabet = None,
     symbols: Symbols = None,
-    nonlinearity: Nonlinearity = "tanh",
+    nonlinearity: Nonlinearity = None,
     start: Start = None,
     inputs: Inputs = None,
     table: Table = None,
+    threshold: Threshold = None,
+    state_dict: StateDict = None,
+    ignore: Ignore = None,
     bos: Bos = None,
     eos: Eos = None,
-    module: Module = None,
     as_json: Json = False,
 ) -> None:
     """Prove a network right on every word of every length, or find a word that it gets wrong."""
     from lengen_core import certificates
 
+    arguments = Arguments.among(locals())
     if certificate is not None:
-        require_writable(certificate)
         named = weights, language.removeprefix("openfst:"), (module or "").rpartition(":")[0]
         files = [path for path in named if os.path.exists(path)]
         if os.path.exists(certificate) and any(map(Path(certificate).samefile, files)):
             raise InputError(f"{certificate}: is an input; save the proof elsewhere")
-    options = alphabet, symbols, nonlinearity, start, inputs, table, (bos, eos)
+        require_replaceable(certificate, "a certificate", certificates.read_certificate, force)
     result = certificates.Verification("unknown", "the time ran out while reading; allow more")
     with suppress(OutOfTime), time_limit(timeout), redirect_stdout(sys.stderr):
-        network, dfa = read(weights, language, *options, module)
+        network, dfa = arguments.read()
         result = certificates.verify(
             network, dfa, claim=claim, min_length=min_length, timeout=timeout, bos=bos, eos=eos
         )
@@ -97,10 +100,10 @@ def verify(
     if (word := result.counterexample) is not None:
         lines.append(counterexample(word, result.shortest))
     if proof := result.certificate or result.horizon_certificate:
-        kept = proof.horizon is not None and _holds_a_proof(certificate)
+        kept = bool(proof.horizon and certificate and not force and _holds_a_proof(certificate))
         saved = str(proof.write(certificate)) if certificate and not kept else None
         where = f"saved in {saved}" if saved else "--certificate FILE saves it"
-        where = f"not saved over what {certificate} holds" if kept else where
+        where = f"not saved over the proof in {certificate} without --force" if kept else where
         reach = "" if proof.horizon is None else f" up to length {result.proved_to:,}"
         lines.append(f"certificate{reach}: {len(proof.boxes):,} boxes, checked; {where}")
     fields = {
@@ -123,29 +126,33 @@ def check(
     certificate: Annotated[Path, typer.Argument(help="A file saved by verify.")],
     weights: Weights,
     language: Language,
+    module: Module = None,
+    plain: Plain = False,
     claim: Claim = "agreement",
     min_length: MinLength = 1,
+    up_to: Annotated[
+        int | None, typer.Option(min=0, help="Ask only about words this short.")
+    ] = None,
     alphabet: Alphabet = None,
     symbols: Symbols = None,
-    nonlinearity: Nonlinearity = "tanh",
+    nonlinearity: Nonlinearity = None,
     start: Start = None,
     inputs: Inputs = None,
     table: Table = None,
+    threshold: Threshold = None,
+    state_dict: StateDict = None,
+    ignore: Ignore = None,
     bos: Bos = None,
     eos: Eos = None,
-    module: Module = None,
     as_json: Json = False,
 ) -> None:
-    """Check a certificate against the weights and the language. Exit status 1 if it is invalid."""
+    """Check a certificate against the weights and the language. Exit status 1 unless it holds."""
     from lengen_core import certificates
 
-    options = alphabet, symbols, nonlinearity, start, inputs, table, (bos, eos)
-    network, dfa = read(weights, language, *options, module)
-    result = certificates.check(
-        certificate, network, dfa, claim=claim, min_length=min_length, bos=bos, eos=eos
-    )
-    reach = "" if result.proved_to is None else " for a horizon only"
-    verdict = f"valid{reach}: {result.claim}" if result.valid else f"invalid: {result.reason}"
-    fields = vars(result) | {"network": described(network)}
-    answer(as_json, fields, f"{verdict}\nnetwork: {described(network)}")
+    with redirect_stdout(sys.stderr):
+        network, dfa = Arguments.among(locals()).read()
+        asked: dict[str, Any] = {"claim": claim, "min_length": min_length, "up_to": up_to}
+        result = certificates.check(certificate, network, dfa, bos=bos, eos=eos, **asked)
+    verdict = f"valid: {result.claim}" if result.valid else f"invalid: {result.reason}"
+    answer(as_json, vars(result), f"{verdict}\nnetwork: {result.network}")
     raise typer.Exit(0 if result.valid else 1)

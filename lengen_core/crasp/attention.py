@@ -16,7 +16,6 @@ An operation that no rule below admits has no kind, and neither has what uses it
 for positions, a second layer, pooling and recurrence. No rule looks at names or sampled behaviour.
 """
 
-import copy
 import math
 import operator
 from collections.abc import Callable, Iterator
@@ -27,7 +26,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, fx, nn
 
-from lengen_core.exporting import quiet_export
+from lengen_core.exporting import on_cpu, quiet_export
 
 _COPIES = {"clone", "alias", "detach", "contiguous", "to", "_to_copy", "dropout"}
 _VIEWS = {"view", "reshape", "_unsafe_view", "unflatten", "flatten"}
@@ -65,7 +64,7 @@ class CountModel:
     def __init__(self, module: nn.Module, symbols: int) -> None:
         self.symbols = symbols
         with _reading():
-            self.module = copy.deepcopy(module).cpu().double().eval()
+            self.module = on_cpu(module).double()
             for part in self.module.modules():
                 if type(part) is nn.TransformerEncoder:
                     part.register_forward_pre_hook(_use_the_mask, with_kwargs=True)

@@ -3,6 +3,7 @@ from .evaluation import accuracy_by_length as accuracy_by_length
 from .evaluation import exhaustive_errors as exhaustive_errors
 from .evaluation import persistence as persistence
 from .modules import from_module as from_module
+from .modules import read_module as read_module
 from .network import Network as Network
 from .recipes import Phase as Phase
 from .recipes import Recipe as Recipe

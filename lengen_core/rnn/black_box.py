@@ -6,41 +6,32 @@ each batch is sized from those before it, which bounds its memory too.
 
 import copy
 import math
+import sys
 import time
-import warnings
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from lengen_core.deadlines import OutOfTime, check_time, loading, time_left
-from lengen_core.errors import InputError, warn
-from lengen_core.languages.alphabets import (
-    Alphabet,
-    as_alphabet,
-    braced,
-    encode,
-    sorted_alphabet,
-    union,
-)
+from lengen_core.deadlines import OutOfTime, check_time, time_left
+from lengen_core.errors import InputError
+from lengen_core.languages.alphabets import Alphabet, as_alphabet, encode, union
 from lengen_core.languages.specification import FREE
+from lengen_core.rnn.adapters import Adapter, Encoded, logits_of
 from lengen_core.rnn.factories import in_one_line
-from lengen_core.rnn.graphs.cells import graph_of
-from lengen_core.rnn.graphs.graph import Graph
-from lengen_core.rnn.graphs.terms import Unreadable
-from lengen_core.rnn.graphs.watching import Watch
-from lengen_core.rnn.modules import evaluating, prefix_logits, read_plain, sampled_only
+from lengen_core.rnn.graphs.watching import CallLog
+from lengen_core.rnn.layers import prefix_logits
 from lengen_core.rnn.network import Network
-from lengen_core.rnn.stepped import Looped, has_steps
 
 Words = NDArray[np.int64]
 """(words, length): positions in the language's alphabet."""
 Logits = NDArray[np.float64]
+Output = TypeVar("Output", torch.Tensor, NDArray[Any])
 
 _BATCH_SECONDS, _WORD_SECONDS, _BATCH_SYMBOLS = 0.4, 1.0, 2**18
 _PROBE_LENGTHS = (7, 4, 12, 2, 1, *range(3, 65))
@@ -53,8 +44,8 @@ class Unanswered(Exception):
 class BlackBox:
     """A module or a network, run in evaluation mode on words over `alphabet`.
 
-    `symbols` lists its inputs by number, `markers` are those fed before and after every word, and
-    `why`, if given, says what keeps it from the prover.
+    `symbols` lists its inputs by number, and `markers` are those fed before and after every word.
+    A lone output accepts above `threshold`: by default 0, or 0.5 if it comes from a sigmoid.
     """
 
     def __init__(
@@ -63,46 +54,52 @@ class BlackBox:
         alphabet: Alphabet,
         symbols: Iterable[str] | None = None,
         markers: tuple[str | None, str | None] = (None, None),
-        why: str = "",
+        threshold: float | None = None,
     ) -> None:
-        self.model, self.alphabet, self.markers, self.why = model, alphabet, markers, why
+        self.model, self.alphabet, self.markers = model, alphabet, markers
+        self.order_given = symbols is not None
         inputs = union(alphabet, tuple(filter(None, markers)))
         default = model.alphabet if isinstance(model, Network) else inputs
         self.symbols = default if symbols is None else as_alphabet(symbols)
         if missing := [symbol for symbol in inputs if symbol not in self.symbols]:
             raise InputError(f"the order of symbols leaves out {missing[0]!r}")
-        named = model.module if isinstance(model, Looped) else model
-        self.name = "the network" if isinstance(model, Network) else type(named).__name__
-        self.threshold = 0.0
-        """What a lone output must exceed: 0.5 if it comes from a sigmoid."""
+        self.name, self._codes, inner = "the network", "", model
+        while isinstance(inner, Adapter):
+            if isinstance(inner, Encoded):
+                values = ", ".join(f"{value:g}" for value in inner.codes.flatten().tolist())
+                scalar = inner.codes.numel() == len(self.symbols)
+                self._codes = (
+                    f", given as {f'the values {values}' if scalar else 'one-hot vectors'}"
+                )
+            inner = inner.module
+        if isinstance(inner, nn.Module):
+            self.name = type(inner).__name__
+        self.threshold, self.squashed = threshold or 0.0, False
+        """What a lone output must exceed, and whether that is a sigmoid's 0.5."""
         self._seconds: dict[tuple[int, int], tuple[int, int, float]] = {}
         self._time_axis: int | None = None
-        self._probe()
+        self._probe(threshold)
 
     def __str__(self) -> str:
         """What the model was taken to be."""
         fed = ", ".join(f"{symbol} as {number}" for number, symbol in enumerate(self.symbols))
         places = zip(self.markers, ("first", "last"), strict=True)
-        fed += "".join(f", with {marker} {place}" for marker, place in places if marker)
-        lone = "a probability over 0.5" if self.threshold else "a positive logit"
+        fed += self._codes + "".join(
+            f", with {marker} {place}" for marker, place in places if marker
+        )
+        over = f"{'a probability' if self.squashed else 'an output'} over {self.threshold:g}"
+        lone = over if self.threshold else "a positive logit"
         rule = {1: f"{lone} accepts", 2: "a larger second logit accepts"}
         return (
             f"{self.name} in evaluation mode, fed the symbols {fed}; on the whole word, "
             f"{rule.get(self.classes, f'the largest of {self.classes} logits is the class')}"
         )
 
-    @cached_property
-    def graph(self) -> Graph:
-        """The module's step, as its traces show it. It raises `Unreadable`."""
-        if self.why:
-            raise Unreadable(self.why)
-        if isinstance(self.model, Network):
-            return graph_of(self.model, self.alphabet, self.markers)
-        with loading(Graph):
-            import torch._export.non_strict_utils  # noqa: F401
-
-            from lengen_core.rnn.graphs.reader import read_graph
-        return read_graph(self)
+    def without_markers(self) -> "BlackBox":
+        """The same model on words that may hold the markers anywhere, in its own order."""
+        bare, fed = copy.copy(self), {*self.alphabet, *self.markers}
+        bare.alphabet, bare.markers = tuple(s for s in self.symbols if s in fed), (None, None)
+        return bare
 
     def run(self, words: Words) -> torch.Tensor:
         """The model's own output, from one call that may take any time."""
@@ -169,46 +166,37 @@ class BlackBox:
             else:
                 device = next((tensor.device for tensor in model.parameters()), None)
                 with evaluating(model):
-                    output = model(torch.tensor(fed, device=device))
-                if isinstance(output, Mapping) and "logits" not in output:
-                    raise Unanswered("forward gives a mapping without the key logits")
-                output = output["logits"] if isinstance(output, Mapping) else output
-                output = (output[0] if isinstance(output, tuple | list) else output).detach().cpu()
-        except (OutOfTime, Unanswered):
+                    output = logits_of(model(torch.tensor(fed, device=device))).detach().cpu()
+        except OutOfTime:
             raise
         except Exception as error:  # the module's own code
             raise Unanswered(f"forward raises {in_one_line(error)}") from None
-        if output.shape[:1] != (len(words),) and (output.ndim, len(words)) != (0, 1):
-            if len(words) > 1:
-                raise Unanswered(f"forward gives the shape {tuple(output.shape)} for {fed.shape}")
-            output = output[None]  # a batch of one, squeezed away
+        output = by_word(output, *fed.shape)
         rows, length = len(words), max(words.shape[1], 1)
         timing = rows, length, time.monotonic() - began
         self._seconds[rows.bit_length(), length.bit_length()] = timing
         result: torch.Tensor = output
         return result
 
-    def by_step(self, output: NDArray[Any], words: int) -> NDArray[Any]:
-        """An output on so many words as (words, steps, outputs)."""
-        values = output if output.shape[:1] == (words,) else output[None]
-        if self._time_axis == 2 == values.ndim - 1:
-            values = values.swapaxes(1, 2)
-        if len(values) != words or not values.size or values[0].size % self.classes:
+    def by_step(self, output: NDArray[Any]) -> NDArray[Any]:
+        """An output that has a row for each word, as (words, steps, outputs)."""
+        values = output.swapaxes(1, 2) if self._time_axis == 2 == output.ndim - 1 else output
+        if not values.size or values[0].size % self.classes:
             raise Unanswered(f"forward gives the shape {output.shape}")
-        return values.reshape(words, -1, self.classes)
+        return values.reshape(len(values), -1, self.classes)
 
-    def scores(self, output: torch.Tensor, words: int) -> Logits:
+    def scores(self, output: torch.Tensor) -> Logits:
         """`by_step`, where a lone output follows the threshold that it must exceed."""
-        values = self.by_step(output.double().numpy(), words)
+        values = self.by_step(output.double().numpy())
         if self.classes == 1:
             return np.dstack([np.full_like(values, self.threshold), values])
         return values
 
     def _arranged(self, output: torch.Tensor, length: int) -> Logits:
-        values = self.scores(output, len(output) if output.ndim else 1)
+        values = self.scores(output)
         return values[:, -(max(length, 1) if self.causal else 1) :]
 
-    def _probe(self) -> None:
+    def _probe(self, threshold: float | None) -> None:
         """Learn the output's layout from two lengths, and refuse what is no function of a word."""
         sample, faults = np.random.default_rng(0).integers(len(self.alphabet), size=(5, 64)), []
         sample[0], sample[1] = 0, len(self.alphabet) - 1
@@ -243,22 +231,64 @@ class BlackBox:
         self.causal = whole.shape[1] == long > short and close(whole[:, :short], part)
         if isinstance(self.model, Network):
             return
+        # Each word beside itself, and then behind the others: a layer along the batch shows.
+        batches = [*sample[:, None, :long].repeat(2, 1), sample[::-1, :long]]
         try:
-            again = self._arranged(self._run(self.model, sample[:1:-1, :long]), long)
+            *singly, again = (self._arranged(self.run(b), long)[:, -1] for b in batches)
         except Unanswered as fault:
             raise InputError(f"{contract}, but {fault}") from None
-        if not close(again[::-1, -1], whole[2:, -1]):
-            raise InputError(f"{contract}, but its answer is random or depends on the batch")
-        if self.classes == 1 and all(((out >= 0) & (out <= 1)).all() for out in outputs.values()):
-            with Watch() as seen:
-                output = self.run(sample[:, :long])
-            if any(torch.isin(output, squashed.cpu()).all() for squashed in seen.sigmoids):
-                self.threshold = 0.5
-            else:
-                warn(
-                    f"{self.name}'s outputs were read as logits, but those tried lie in 0 to 1; "
-                    "if they are probabilities, return the logit instead"
-                )
+        if not (close(np.stack(singly)[:, 0], whole[:, -1]) and close(again[::-1], whole[:, -1])):
+            raise InputError(
+                f"{contract}, but its answer is random or depends on the batch; a recurrent layer "
+                "needs batch_first=True for that"
+            )
+        if self.classes > 1 and threshold is not None:
+            raise InputError(f"--threshold is for one output, and {self.name} has {self.classes}")
+        values = torch.cat([output.flatten() for output in outputs.values()])
+        if self.classes == 1 and threshold in (None, 0.5) and ((values >= 0) & (values <= 1)).all():
+            self._read_probability(sample[:, :long], stated=threshold is not None)
+
+    def _read_probability(self, words: Words, stated: bool) -> None:
+        """A lone output lies in 0 to 1. The call that made it tells a probability from a logit."""
+        with CallLog() as log:
+            output = self.run(words)
+        makers = {kind for kind, last in log.last.items() if torch.isin(output, last.cpu()).all()}
+        if "sigmoid" in makers:
+            self.threshold, self.squashed = 0.5, True
+        elif not (stated or makers or ((output == 0) | (output == 1)).all()):
+            raise InputError(
+                f"{self.name}'s outputs lie in 0 to 1, so they may be logits or probabilities; "
+                "give --threshold 0 or --threshold 0.5 (in Python, to read_module)"
+            )
+
+
+def by_word(output: Output, words: int, length: int) -> Output:
+    """An output with a row for each word, though its batch be squeezed, nested or flattened."""
+    if output.shape[:1] == (words,):
+        return output
+    if words == 1:
+        return output[None]
+    if output.shape[:2] == (1, words):
+        return output[0]  # type: ignore[no-any-return]
+    if output.shape[:1] == (words * length,):
+        return output.reshape(words, length, *output.shape[1:])
+    raise Unanswered(f"forward gives the shape {tuple(output.shape)} for {(words, length)}")
+
+
+@contextmanager
+def evaluating(module: nn.Module) -> Iterator[None]:
+    """Run a module in evaluation mode, leaving its modes and the random generator as they were."""
+    modes = {part: part.training for part in module.modules()}
+    cudnn: Any = torch.backends.cudnn
+    was_enabled, cudnn.enabled = cudnn.enabled, False  # it uses TF32 by default; no proof covers it
+    try:
+        with torch.no_grad(), torch.random.fork_rng(devices=[]), redirect_stdout(sys.stderr):
+            module.eval()
+            yield
+    finally:
+        cudnn.enabled = was_enabled
+        for part, training in modes.items():
+            part.training = training
 
 
 def judge(logits: Logits, classes: Words) -> tuple[Logits, NDArray[np.bool_]]:
@@ -270,43 +300,3 @@ def judge(logits: Logits, classes: Words) -> tuple[Logits, NDArray[np.bool_]]:
         )
     margins[classes == FREE] = np.inf
     return margins, (margins <= 0) & (logits.argmax(-1) != classes)
-
-
-def read_module(
-    module: nn.Module,
-    alphabet: Alphabet,
-    symbols: Iterable[str] | None = None,
-    markers: tuple[str | None, str | None] = (None, None),
-    provable: bool = True,
-    **options: Any,
-) -> Network | BlackBox:
-    """What `from_module` reads, if the language is `provable` for it; failing that, a black box.
-
-    A module that calls more than a plain network does is a black box too, if it can be one, since
-    only a trace shows what else it computes.
-    """
-    runs = isinstance(module, nn.Module) and type(module).forward is not nn.Module.forward
-    if has_steps(module) and not runs:
-        return BlackBox(Looped(module), alphabet, symbols, markers)
-    if runs and not provable:
-        return BlackBox(module, alphabet, symbols, markers)
-    inputs = union(alphabet, tuple(filter(None, markers)))
-    try:
-        with warnings.catch_warnings(record=True) as heard:
-            network, extras = read_plain(module, inputs, symbols=symbols, **options)
-    except InputError:
-        if not runs:
-            raise
-        return BlackBox(module, alphabet, symbols, markers)
-    for warning in heard:
-        warnings.warn(warning.message, stacklevel=2)
-    if symbols is None and network.alphabet != inputs:
-        warn(
-            f"the module's symbols were taken in sorted order, {braced(network.alphabet)}, "
-            "not in the language's; from_module takes another order"
-        )
-    if extras:
-        with suppress(InputError):
-            return BlackBox(module, alphabet, symbols or sorted_alphabet(inputs), markers)
-        warn(sampled_only(module, extras))
-    return network

@@ -1,170 +1,124 @@
-"""What a weights file holds: the network's tensors, and what was saved beside them.
+"""What a weights file holds: one network's tensors, and the settings that were saved beside them.
 
-Nothing is dropped in silence but bookkeeping, such as an optimiser, an epoch or a loss. A setting
-is compared with the network as it was read, and is reported unless the two agree.
+Nothing is dropped but bookkeeping, such as an optimiser, an epoch or a loss, and what the user says
+to ignore. `settings.py` judges the settings.
 """
 
 import os
 import re
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from argparse import Namespace
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet, as_alphabet
-from lengen_core.languages.text import in_file, load_json, quote, warn_at
-from lengen_core.rnn.network import Network
+from lengen_core.languages.text import in_file, load_json, quote
+from lengen_core.rnn.settings import RECORDS, VOCABULARY, is_bookkeeping, says
 
 FORMAT = 1
 """Of the metadata `lengen`, which `saving.py` writes."""
 
 _STATE_DICTS = ("state_dict", "model_state_dict", "model")
+_SECOND_SET = "ema|swa|shadow|averaged?"
+_NOT_THE_NETWORK = r"(.*\.)?(\w*(loss|criterion)\w*\.(pos_)?weight|n_averaged)"
 _DEEPEST = 20
-_TRAINING = "optim(i[sz]er)?s?|param_groups|schedulers?|scaler|rng|callbacks|loops|history|metrics?"
-"""Entries whose whole content is bookkeeping."""
-_RECORDS = "opt|random|epochs?|steps?|lr|loss(es)?|accs?|accuracy|accuracies|scores?"
-"""Bookkeeping that may be a tensor."""
-_NOTES = (
-    "seed|iter(ation)?s?|batch(es)?|learning_rate|decay|momentum|betas|patience|clip|dropout|warmup"
-    "|version|format|date|time(stamp)?|seconds|elapsed|created|device|workers|commit|author|license"
-    "|name|title|description|comments?|notes?|url|dir|path|f1|auc|best|(train|max|seq)_len(gth)?"
-)
-"""Bookkeeping that is a number or a text."""
-_ORDERS = "alphabet|symbols|vocab|vocabulary|tokens|stoi|itos"
-_THRESHOLD = "thr|thresh|thresholds?|cutoff"
-_OF_THE_NETWORK = (
-    f"{_ORDERS}|ema|swa|{_THRESHOLD}|nonlinearity|activation|inputs?|first|reversed?|temperature"
-    "|relu|bos|eos|[a-z]+2id[sx]?"
-    "|start|init[a-z]*|[hc]0|hidden|bias|weights?|pool[a-z]*|logits?|labels?|class(es)?"
-)
-"""Words that keep a name from counting as a record or a note."""
 
 
 @dataclass
 class Checkpoint:
     """A file's entries by dotted name."""
 
+    path: Path
     tensors: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
-    spare: list[str] = field(default_factory=list)
-    """Tensors among the bookkeeping that look like weights, such as a running average."""
-    order: Alphabet | None = None
-    """The order of symbols, where lengen wrote the file."""
+    recorded: Alphabet | None = None
+    """The symbols in order, if lengen wrote the file."""
 
-    def add(self, name: str, value: Any, beside: bool) -> None:
-        """File an entry of the state dict, or one saved `beside` it."""
-        for path, leaf in _leaves((name,), value):
-            dotted = ".".join(path)
-            if not hasattr(leaf, "detach"):
-                if not _is_bookkeeping(path, f"{_RECORDS}|{_NOTES}") or _says_relu(leaf):
-                    self.settings[dotted] = leaf
-            elif not (beside or len(path) > 1) or not _says(
-                name, f"{_TRAINING}|{_RECORDS}|ema|swa"
-            ):
-                while dotted in self.tensors:
-                    dotted = f"checkpoint.{dotted}"
-                self.tensors[dotted] = leaf
-            elif re.search(r"\bweight($|_hh)", path[-1]) or not _is_bookkeeping(path[:1], _RECORDS):
-                self.spare.append(name)
+    def network_tensors(self, kept: Collection[str] = ()) -> dict[str, Any]:
+        """The tensors without a loss's buffers, and with normalised or pruned weights worked out.
 
-    def report_unread(self, network: Network, order: Alphabet) -> None:
-        """Warn of each entry that could mean another network than the one read."""
-        for name in dict.fromkeys(self.spare):
-            warn_at(f"the tensors in {name} were not read; to use them, save them on their own")
-        unknown = []
-        for name, value in self.settings.items():
-            match _as_read(name, value, network, order):
-                case None:
-                    unknown.append(f"{name} = {quote(value)}")
-                case (False, reading):
-                    warn_at(f"{name} is {quote(value)}, and was not used: {reading}")
-        if unknown:
-            more = f" and {len(unknown) - 20} more" if len(unknown) > 20 else ""
-            warn_at(f"not read, and taken to change no answer: {', '.join(unknown[:20])}{more}")
+        Those named in `kept` stay as they are.
+        """
+        tensors = {
+            name: value
+            for name, value in self.tensors.items()
+            if name in kept or value.ndim > 1 or not re.fullmatch(_NOT_THE_NETWORK, name)
+        }
+        for name in [name for name in tensors if name not in kept]:
+            if found := re.fullmatch(r"(.*)parametrizations\.(\w+)\.original0", name):
+                whole, other = found[1] + found[2], f"{name[:-1]}1"
+            elif found := re.fullmatch(r"(.*)_(g|mask)", name):
+                whole, other = found[1], found[1] + ("_v" if found[2] == "g" else "_orig")
+            if found and other in tensors and whole not in tensors:
+                first, second = tensors.pop(name), tensors.pop(other)
+                tensors[whole] = _joined(name, first, second)
+        return tensors
 
 
-def load_checkpoint(path: Path) -> Checkpoint:
-    """Read a `.safetensors` file, or a `.pt` file with `weights_only=True`."""
-    import torch
+def read_checkpoint(
+    path: str | os.PathLike[str], state_dict: str | None = None, ignore: Iterable[str] = ()
+) -> Checkpoint:
+    """Read a `.safetensors` or `.pt` file.
+
+    `state_dict` names the set of weights to take, and `ignore` the entries to leave unread.
+    """
+    ignored = ignore.replace(",", " ").split() if isinstance(ignore, str) else list(ignore)
+    with in_file(path):
+        found, entries = Checkpoint(Path(path)), _entries(Path(path))
+        if "metadata.lengen.alphabet" in entries:
+            found.recorded = entries.pop("metadata.lengen.alphabet")
+        for name in ignored:
+            if not any(_names(name, entry) for entry in entries):
+                raise InputError(f"--ignore names {name}, but there is no such entry")
+        for name, value in entries.items():
+            if not any(_names(one, name) for one in ignored):
+                (found.tensors if hasattr(value, "detach") else found.settings)[name] = value
+        found.tensors = _one_set(found.tensors, state_dict)
+        return found
+
+
+def _entries(path: Path) -> dict[str, Any]:
     from safetensors import safe_open
 
-    found = Checkpoint()
+    from lengen_core.rnn.unpickling import unpickle
+
+    with path.open("rb") as stream:
+        is_safetensors = stream.read(9)[8:] == b"{"
     try:
-        if _is_safetensors(path):
+        if is_safetensors:
             with safe_open(path, "pt") as file:
                 names, metadata = file.keys(), file.metadata() or {}
                 state: Any = {name: file.get_tensor(name) for name in names}
         else:
-            state, metadata = torch.load(path, map_location="cpu", weights_only=True), {}
-            if zipfile.is_zipfile(path):
-                with zipfile.ZipFile(path) as archive:  # PyTorch does not compare the checksums
-                    if member := archive.testzip():
-                        warn_at(f"{quote(member)} fails its checksum, so the file may be damaged")
+            state, metadata = unpickle(path), {}
+    except InputError:
+        raise
     except Exception:  # the loaders raise many kinds of error on a damaged file
-        path.open("rb").close()
-        raise InputError(
-            "not a whole .safetensors file or a state dict of plain tensors; "
-            "save one with torch.save(model.state_dict(), path)"
-        ) from None
+        raise InputError("not a whole .safetensors or .pt file") from None
     if not isinstance(state, Mapping):
         raise InputError(f"holds a {type(state).__name__}, not a state dict")
-    keys = [key for key in _STATE_DICTS if _holds_tensors(state.get(key))]
-    if len(keys) > 1:
-        raise InputError(f"holds both {keys[0]} and {keys[1]}; save one state dict on its own")
-    for name, value in (state[keys[0]] if keys else state).items():
-        found.add(str(name), value, beside=False)
-    for name, value in state.items() if keys else ():
-        if name != keys[0]:
-            found.add(str(name), value, beside=True)
+    entries = [pair for name, value in state.items() for pair in _leaves(str(name), value)]
     for name, text in sorted(metadata.items()):
-        value = _value(name, text)
-        if name == "lengen":
-            found.order = value.pop("alphabet")
-        found.add(f"metadata.{name}", value, beside=True)
+        if text in state:  # how safetensors notes a tied weight
+            entries.append((name, state[text]))
+        else:
+            entries += _leaves(f"metadata.{name}", _metadata(name, text))
+    if len(found := dict(entries)) < len(entries):
+        raise InputError("two entries have the same dotted name; save the state dict on its own")
     return found
 
 
-def recorded_symbols(path: str | os.PathLike[str]) -> Alphabet | None:
-    """The symbols that lengen recorded in a weights file, without reading its tensors."""
-    from safetensors import SafetensorError, safe_open
-
-    with in_file(path), suppress(SafetensorError, OSError):  # `load_checkpoint` names the fault
-        if _is_safetensors(Path(path)):
-            with safe_open(path, "np") as file:
-                if (text := (file.metadata() or {}).get("lengen")) is not None:
-                    return as_alphabet(_value("lengen", text)["alphabet"])
-    return None
-
-
-def report_beside_module(path: Path, network: Network | None, symbols: Iterable[str]) -> None:
-    """Warn of what a file says beside the tensors that a user's module took from it."""
-    with in_file(path):
-        found, order = load_checkpoint(path), as_alphabet(symbols)
-        if found.order and found.order != order:
-            warn_at(
-                f"the file records the symbols {', '.join(found.order)}, in that order; they were "
-                f"read as {', '.join(order)}"
-            )
-        if network:
-            replace(found, spare=[]).report_unread(network, order)
-
-
-def _is_safetensors(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(9)[8:] == b"{"
-
-
-def _value(name: str, text: str) -> Any:
+def _metadata(name: str, text: str) -> Any:
     """What an entry of the metadata says. Any but our own may be plain text."""
     try:
         value = load_json(text)
     except InputError:
         value = text
     if name != "lengen":
-        return value if isinstance(value, dict | list | str) else text
+        return text if says(name, VOCABULARY) and isinstance(value, int) else value
     if not isinstance(value, dict) or not isinstance(value.get("alphabet"), list):
         raise InputError("the metadata lengen is damaged: it lists no alphabet")
     if value.get("format") != FORMAT:
@@ -174,86 +128,67 @@ def _value(name: str, text: str) -> Any:
     return value | {"alphabet": as_alphabet(value["alphabet"])}
 
 
-def _leaves(path: tuple[str, ...], value: Any) -> Iterator[tuple[tuple[str, ...], Any]]:
+def _leaves(name: str, value: Any, depth: int = 0) -> Iterator[tuple[str, Any]]:
     """The values inside nested mappings. A list or a vocabulary with no tensor stays whole."""
-    if len(path) > _DEEPEST:
-        raise InputError(f"{path[0]} is nested too deeply")
+    from lengen_core.rnn.unpickling import Array
+
+    if depth > _DEEPEST:
+        raise InputError(f"{name.partition('.')[0]} is nested too deeply")
+    value = vars(value) if isinstance(value, Namespace | SimpleNamespace) else value
+    value = value.values if isinstance(value, Array) else value
     parts = dict(enumerate(value)) if isinstance(value, list | tuple) else value
+    nested = (Mapping, list, tuple, Namespace, SimpleNamespace, Array)
     opened = isinstance(parts, Mapping) and (
-        any(hasattr(p, "detach") or isinstance(p, Mapping | list | tuple) for p in parts.values())
-        or (parts is value and not _says(path[-1], _ORDERS))
+        any(hasattr(part, "detach") or isinstance(part, nested) for part in parts.values())
+        or (parts is value and not says(name.rpartition(".")[2], VOCABULARY))
     )
     if not opened:
-        yield path, value
+        yield name, value
     for key, part in parts.items() if opened else ():
-        yield from _leaves((*path, str(key)), part)
+        yield from _leaves(f"{name}.{key}", part, depth + 1)
 
 
-def _holds_tensors(value: Any) -> bool:
-    parts = _leaves(("the state dict",), value) if isinstance(value, Mapping) else ()
-    return any(hasattr(leaf, "detach") for _, leaf in parts)
+def _names(part: str, name: str) -> bool:
+    return f".{part}." in f".{name}."
 
 
-def _says(name: str, words: str) -> bool:
-    """Whether one of the words stands on its own in a name."""
-    return bool(re.search(f"(?<![a-z])({words})(?![a-z])", name.lower()))
-
-
-def _says_relu(value: Any) -> bool:
-    return isinstance(value, str) and _says(value, "relu")
-
-
-def _is_bookkeeping(path: tuple[str, ...], words: str) -> bool:
-    if _says(path[0], "metrics?") and _says(path[-1], _THRESHOLD):
-        return False
-    if _says(path[0], "scaler") and any(_says(part, "mean|std|var|min|max") for part in path):
-        return False  # it scales the inputs, not the gradients
-    if any(_says(part, _TRAINING) for part in path) and not _says(path[0], "ema|swa"):
-        return True
-    name = ".".join(path).replace("weight_decay", "decay")
-    return _says(name, words) and not _says(name, _OF_THE_NETWORK)
-
-
-def _as_read(name: str, value: Any, network: Network, order: Alphabet) -> tuple[bool, str] | None:
-    """Whether a setting agrees with the reading, and what that was; None for an unknown setting."""
-    key = name.rpartition(".")[2].lower()
-    if _says(key, _ORDERS) and isinstance(value, str | list | tuple | Mapping):
-        forms: Any = ("".join(order), ",".join(order), " ".join(order), [*order])
-        if isinstance(value, Mapping):
-            value = {str(k): str(v) for k, v in value.items()}
-            places = {symbol: str(place) for place, symbol in enumerate(order)}
-            forms = (places, {place: symbol for symbol, place in places.items()})
-        elif not isinstance(value, str):
-            value = [*map(str, value)]
-        return (
-            value in forms,
-            f"the order was taken to be {', '.join(order)} (see the option symbols)",
+def _one_set(tensors: dict[str, Any], chosen: str | None) -> dict[str, Any]:
+    """One state dict's tensors by their own names, and those beside it that may belong to it."""
+    held = [key for key in _STATE_DICTS if any(name.startswith(f"{key}.") for name in tensors)]
+    if chosen is not None and not any(name.startswith(f"{chosen}.") for name in tensors):
+        raise InputError(f"--state-dict names {chosen}, but no tensors lie under that name")
+    root = f"{chosen or held[0]}." if chosen or held else ""
+    own = {name[len(root) :]: value for name, value in tensors.items() if name.startswith(root)}
+    beside = {
+        name: value for name, value in tensors.items() if not (root and name.startswith(root))
+    }
+    second, endings = {}, {tuple(name.split(".")[-2:]) for name in own}
+    for name, value in beside.items():
+        top, _, rest = name.partition(".")
+        weight = bool(re.search(r"\.weight($|_hh)", name))
+        twin = root and "." in rest and tuple(name.split(".")[-2:]) in endings
+        if says(top, _SECOND_SET) or twin or (root and weight and is_bookkeeping(top, RECORDS)):
+            second[top] = own.pop(name, None)
+        elif not weight and (root or not rest.endswith("bias")) and is_bookkeeping(top, RECORDS):
+            own.pop(name, None)
+        elif root:
+            own[f"checkpoint.{name}" if name in own else name] = value
+    if second and chosen is None:
+        first = root[:-1] or next(iter(own), "NAME").partition(".")[0]
+        raise InputError(
+            f"holds a second set of weights in {next(iter(second))}; pick one with "
+            f"--state-dict {first} or --state-dict {next(iter(second))}"
         )
-    cell = [network.cell, *["rnn"] * (network.cell == "elman")]
-    facts: dict[str, tuple[list[Any], str]] = {
-        "non_?linearity|activation(_fn|_function)?|act(_fn)?": (
-            [network.nonlinearity],
-            f"the cell was taken to use {network.nonlinearity}, with nothing before the head "
-            "(see the option nonlinearity)",
-        ),
-        "(cell|rnn|model|arch|architecture)(_type)?": (cell, f"the cell was read as {cell[0]}"),
-        "(n_|num_)?hidden(_size|_dim|_units)?": (
-            [network.hidden],
-            f"{network.hidden} units were read",
-        ),
-        "(n_|num_)?layers": ([1], "one layer was read"),
-        "bidirectional": ([False], "one direction was read"),
-        "batch_first": ([True, False], ""),
-    }
-    sizes = {
-        "(input|emb|embed|embedding)_(size|dim)": [network.inputs.shape[1]],
-        "(vocab|alphabet)_size|(n|num)_(symbols|embeddings)": [len(order)],
-        "output_(size|dim)|(n|num)_(classes|outputs)": [len(network.head_weight), 2],
-    }
-    facts |= {names: (right, f"the tensors say {right[0]}") for names, right in sizes.items()}
-    if _says_relu(value):  # under whatever name
-        key, value = "nonlinearity", "relu" if "leaky" not in value.lower() else value
-    for names, (right, reading) in facts.items():
-        if re.fullmatch(names, key):
-            return str(value).lower() in [str(one).lower() for one in right], reading
-    return None
+    return own
+
+
+def _joined(name: str, first: Any, second: Any) -> Any:
+    """A mask times a weight, or a length times a direction, computed as PyTorch does."""
+    import torch
+
+    if name.endswith("_mask") and first.shape == second.shape:
+        return first.to(second) * second
+    for dim in (*range(second.ndim), -1):
+        if first.shape == torch.norm_except_dim(second, 2, dim).shape:
+            return torch._weight_norm(second, first, dim)
+    raise InputError(f"cannot model {name}, which fits neither pruning nor weight_norm")

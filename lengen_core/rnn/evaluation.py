@@ -89,9 +89,10 @@ def accuracy_by_length(
     alphabet, deadline = alphabet_of(dfa), deadline_after(TIMEOUT)
     subject: Any = getattr(model, "accepts", model)
     if hasattr(subject, "state_dict"):  # PyTorch is loaded only for what needs it
-        from lengen_core.rnn.black_box import read_module
+        from lengen_core.rnn.modules import read_module, recognised
 
-        subject = read_module(subject, alphabet, provable=isinstance(dfa, DFA))
+        subject = read_module(subject, alphabet)
+        subject = recognised(subject) if isinstance(dfa, DFA) else subject
     plain = isinstance(dfa, DFA) and (isinstance(subject, Network) or callable(subject))
     box = None if plain else _as_box(subject, type(model).__name__, alphabet)
     rows = {

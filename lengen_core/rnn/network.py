@@ -43,6 +43,10 @@ class Network:
     start: Floats
     """(H,), or (2 H,) for an LSTM: h, then c."""
     nonlinearity: Literal["tanh", "relu"] = "tanh"
+    assumes: str = ""
+    """If it was read from a module's `forward`: what that takes on trust, as a sentence."""
+    lead: float = 0.0
+    """By how much a logit must win in a proof, to outlast a last sigmoid, softmax or threshold."""
 
     def __post_init__(self) -> None:
         if self.cell not in GATES:
@@ -70,6 +74,26 @@ class Network:
             real = isinstance(value, np.ndarray) and value.dtype in (np.float32, np.float64)
             if not real or value.shape != shape or not value.size:
                 raise InputError(f"{name} must be a float32 or float64 array of shape {shape}")
+
+    def __str__(self) -> str:
+        """What it was taken to be, including what a state dict does not record."""
+        cell = {"elman": f"{self.nonlinearity} Elman", "gru": "GRU", "lstm": "LSTM"}[self.cell]
+        vectors, order = self.inputs, ", ".join(self.alphabet)
+        if vectors.shape[1] == 1:
+            fed = f"symbols {order} fed as {', '.join(f'{value:g}' for value in vectors[:, 0])}"
+        elif np.isin(vectors, (0, 1)).all() and (vectors.sum(axis=1) == 1).all():
+            fed = f"one-hot symbols in the order {order}"
+        else:
+            fed = f"embedded symbols in the order {order}"
+        start = "a given start state" if self.start.any() else "a zero start state"
+        accepts = "a positive logit" if len(self.head_weight) == 1 else "a larger second logit"
+        rule = f"{accepts} accepts"
+        if (classes := len(self.head_weight)) > 2:
+            rule = f"the largest of {classes} logits is the class"
+        rule += " (its threshold is part of the bias)" * bool(self.lead and not self.assumes)
+        units = f"{self.hidden} unit{'s' * (self.hidden > 1)}"
+        head = "the head straight on the last state"
+        return f"{cell} network of {units}, {fed}, {start}, {head}; {rule}"
 
     @property
     def hidden(self) -> int:

@@ -9,20 +9,20 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, Literal, cast
 
 import numpy as np
 
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet, as_alphabet, sorted_alphabet
-from lengen_core.languages.text import in_file, warn_at
-from lengen_core.rnn.checkpoints import load_checkpoint
+from lengen_core.languages.text import in_file
+from lengen_core.rnn.checkpoints import Checkpoint, read_checkpoint
 from lengen_core.rnn.network import GATES, Cell, Floats, Network
+from lengen_core.rnn.settings import require_heeded, vocabulary
 
 Numbers = str | Sequence[float] | Floats
 
-_PADDING = r"\W*(pad|padding|unk|unknown|mask|unused|blank|_)\d*\W*"
 _MARKER = r"\W*(bos|eos|sos|start|end|stop|begin|cls|sep|go)\W*|</?s>|[\^$#<>]"
 _INPUT_LAYER = "emb|^enc|input|lookup|wte"
 _UNSUPPORTED = {
@@ -37,36 +37,104 @@ def read_network(
     alphabet: Iterable[str] | None = None,
     *,
     symbols: Iterable[str] | None = None,
-    nonlinearity: str = "tanh",
+    nonlinearity: str | None = None,
     start: Numbers | None = None,
     inputs: Numbers | None = None,
     table: str | None = None,
+    threshold: float | None = None,
+    state_dict: str | None = None,
+    ignore: Iterable[str] = (),
 ) -> Network:
-    """Read a `.safetensors` or `.pt` state dict as a network over `alphabet` (default 01).
+    """State that a file is one recurrent layer with its head on the last state, and read it so.
 
-    A state dict does not record the rest. `symbols` names the one-hot positions or embedding rows
-    in order (default: the sorted alphabet); a name outside the alphabet marks an unused one. A file
-    that lengen wrote does record its symbols, and they are the default for both.
-    `start` is the start state (default zero), as numbers or as names of tensors in the file, with
-    h before c for an LSTM. `inputs` gives each symbol's value for a scalar input (default 0, 1).
-    `table` says whether a matrix before the recurrent layer is an "embedding" or a "linear" layer
-    on one-hot symbols. Whatever may have been meant otherwise gets an `InputWarning`.
+    Weights cannot show a step that has none, such as pooling: for that, give `verify` the module.
+    An Elman layer that lengen did not write needs its `nonlinearity`, "tanh" or "relu".
+
+    `alphabet` is by default that which lengen recorded, or else 01. `symbols` names the one-hot
+    positions or embedding rows in order (default: as the file says, or else sorted); a name outside
+    the alphabet marks an unused one. `start` is the start state (default zero), as numbers or as
+    names of tensors in the file, with h before c for an LSTM. `inputs` gives each symbol's value
+    for a scalar input (default 0, 1). `table` says whether a square matrix before the recurrent
+    layer is an "embedding" or a "linear" layer on one-hot symbols. A lone logit accepts above
+    `threshold`. `state_dict` picks one of several sets of weights, and `ignore` names entries to
+    leave unread. Any other entry that could change the answer is refused.
     """
-    with in_file(path):
-        file = load_checkpoint(Path(path))
-        letters = sorted_alphabet(as_alphabet(file.order if alphabet is None else alphabet))
-        order = _order(letters, None if symbols is None else as_alphabet(symbols), file.order)
+    file = read_checkpoint(path, state_dict, ignore)
+    return network_in(file, alphabet, symbols, nonlinearity, start, inputs, table, threshold)
+
+
+def read_own(path: str | os.PathLike[str]) -> Network:
+    """A network that lengen wrote, of which nothing needs stating."""
+    if not (file := read_checkpoint(path)).recorded:
+        raise InputError(
+            f"{path}: lengen did not write this file, and weights do not show what forward does. "
+            "Give the module itself, or, if it is one recurrent layer with its head straight on "
+            f"the last state, lengen_core.rnn.read_network({str(path)!r}, nonlinearity=...)"
+        )
+    return network_in(file)
+
+
+def network_in(
+    file: Checkpoint,
+    alphabet: Iterable[str] | None = None,
+    symbols: Iterable[str] | None = None,
+    nonlinearity: str | None = None,
+    start: Numbers | None = None,
+    inputs: Numbers | None = None,
+    table: str | None = None,
+    threshold: float | None = None,
+) -> Network:
+    """`read_network`, on a file that is open."""
+    with in_file(file.path):
+        letters = as_alphabet(file.recorded if alphabet is None else alphabet)
         network = from_state_dict(
-            file.tensors,
+            file.network_tensors(),
             letters,
-            symbols=order,
-            nonlinearity=nonlinearity,
+            symbols=order_of_symbols(file, letters, symbols),
+            nonlinearity=nonlinearity or "tanh",
             start=start,
             inputs=inputs,
             table=table,
+            threshold=threshold,
         )
-        file.report_unread(network, order or letters)
+        if network.cell == "elman" and not (nonlinearity or file.recorded):
+            raise InputError(
+                "weights do not show whether an Elman layer has tanh or ReLU units; "
+                "give --nonlinearity tanh or --nonlinearity relu"
+            )
+        require_heeded(
+            file.settings,
+            {network.cell, *["rnn"] * (network.cell == "elman")},
+            lambda _, function: function == network.nonlinearity,
+            start=start is not None,
+            threshold=threshold is not None,
+        )
         return network
+
+
+def order_of_symbols(
+    file: Checkpoint, needed: Alphabet, symbols: Iterable[str] | None
+) -> Alphabet | None:
+    """The order that the user gives, or else the file. None if neither does."""
+    if symbols is not None:
+        return as_alphabet(symbols)
+    if file.recorded and not set(needed) <= set(file.recorded):
+        raise InputError(
+            f"the file records the symbols {', '.join(file.recorded)}, not {', '.join(needed)}; "
+            "to rename them, list the new names in that order with --symbols"
+        )
+    order = file.recorded or vocabulary(file.settings, needed)
+    require_fed(order or (), needed)
+    return order
+
+
+def require_fed(order: Alphabet, fed: Alphabet) -> None:
+    """Refuse inputs that are named like markers and that nothing feeds."""
+    if idle := [name for name in order if name not in fed and re.fullmatch(_MARKER, name.lower())]:
+        raise InputError(
+            f"the markers {', '.join(idle)} would not be fed; name them with --bos and --eos, "
+            "or call them unused1, unused2 in --symbols"
+        )
 
 
 def from_state_dict(
@@ -78,6 +146,7 @@ def from_state_dict(
     start: Numbers | None = None,
     inputs: Numbers | None = None,
     table: str | None = None,
+    threshold: float | None = None,
     head: str | None = None,
 ) -> Network:
     """The network in a mapping of names to tensors or arrays. Options are as for `read_network`.
@@ -87,24 +156,27 @@ def from_state_dict(
     tensors = {str(name): _array(str(name), value) for name, value in state.items()}
     cell, layer = _take_layer(tensors)
     hidden, width = layer["weight_hh"].shape[1], layer["weight_ih"].shape[1]
-    first = _take_start(tensors, start, 2 * hidden if cell == "lstm" else hidden)
+    first = start_state(tensors, start, 2 * hidden if cell == "lstm" else hidden)
     head_weight, head_bias = _take_head(tensors, hidden, head)
-    embedding = _take_embedding(tensors, width, hidden, table, declared=symbols is not None)
+    embedding = _take_embedding(tensors, width, hidden, table)
     if tensors:
         raise InputError(
-            f"cannot model {', '.join(list(tensors)[:4])}: only an embedding, one recurrent layer "
-            "and a linear head are read (name a learned start state with the option start)"
+            f"cannot model {', '.join(list(tensors)[:4])}: a plain network is an embedding, one "
+            "recurrent layer and a linear head; give --module, or --start for a start state"
         )
     letters = sorted_alphabet(as_alphabet(alphabet))
     order = letters if symbols is None else as_alphabet(symbols)
     if missing := [symbol for symbol in letters if symbol not in order]:
         raise InputError(f"the order of symbols leaves out {missing[0]!r}")
-    vectors = _input_vectors(order, embedding, width, inputs)
-    if embedding is None and width == 1 and inputs is None:
-        _report_scalar(order, declared=symbols is not None)
-    _report_unused([symbol for symbol in order if symbol not in letters])
+    if embedding is None and width == 1 and inputs is None and symbols is None and len(order) == 1:
+        raise InputError(
+            f"the language has only the symbol {order[0]}, but the network's one input may be a "
+            "scalar bit; give the whole --alphabet, or --inputs"
+        )
+    vectors = input_vectors(order, embedding, width, inputs)
+    require_fed(order, letters)
     used = [row for row, symbol in enumerate(order) if symbol in letters]
-    return Network(
+    network = Network(
         cell=cell,
         alphabet=tuple(order[row] for row in used),
         inputs=vectors[used],
@@ -117,67 +189,16 @@ def from_state_dict(
         start=first,
         nonlinearity=cast(Literal["tanh", "relu"], nonlinearity),
     )
+    return _above(network, threshold) if threshold else network
 
 
-def describe(network: Network) -> str:
-    """What a network was taken to be, including what a state dict does not record."""
-    cell = {"elman": f"{network.nonlinearity} Elman", "gru": "GRU", "lstm": "LSTM"}[network.cell]
-    vectors, order = network.inputs, ", ".join(network.alphabet)
-    if vectors.shape[1] == 1:
-        fed = f"symbols {order} fed as {', '.join(f'{value:g}' for value in vectors[:, 0])}"
-    elif np.isin(vectors, (0, 1)).all() and (vectors.sum(axis=1) == 1).all():
-        fed = f"one-hot symbols in the order {order}"
-    else:
-        fed = f"embedded symbols in the order {order}"
-    start = "a given start state" if network.start.any() else "a zero start state"
-    accepts = "a positive logit" if len(network.head_weight) == 1 else "a larger second logit"
-    rule = f"{accepts} accepts"
-    if (classes := len(network.head_weight)) > 2:
-        rule = f"the largest of {classes} logits is the class"
-    units = f"{network.hidden} unit{'s' * (network.hidden > 1)}"
-    head = "the head straight on the last state"
-    return f"{cell} network of {units}, {fed}, {start}, {head}; {rule}"
-
-
-def _order(letters: Alphabet, given: Alphabet | None, recorded: Alphabet | None) -> Alphabet | None:
-    """The order of symbols to read a file in; None is sorted."""
-    if recorded is None or given == recorded:
-        return given
-    if given is None and set(letters) <= set(recorded):
-        return recorded
-    says = f"the file records the symbols {', '.join(recorded)}, in that order"
-    if len(given or letters) != len(recorded):
-        raise InputError(f"{says}, which do not fit {', '.join(given or letters)}")
-    why = "as the option symbols says" if given else "the language's symbols"
-    warn_at(f"{says}; they were read as {', '.join(given or letters)}, {why}")
-    return given
-
-
-def _report_unused(names: list[str]) -> None:
-    """Inputs that no word feeds, other than padding."""
-    markers = [name for name in names if re.fullmatch(_MARKER, name.lower())]
-    if markers:
-        warn_at(
-            f"the markers {', '.join(markers)} were not fed to the network, so the answer is about "
-            "bare words; verify and check feed them with the options bos and eos"
-        )
-    if others := [n for n in names if n not in markers and not re.fullmatch(_PADDING, n.lower())]:
-        warn_at(
-            f"the network also reads {', '.join(others)}, outside the language's alphabet, so the "
-            "answer covers no word with that (see the option alphabet)"
-        )
-
-
-def _report_scalar(order: Alphabet, declared: bool) -> None:
-    if len(order) == 1 and not declared:
-        warn_at(
-            f"the language has only the symbol {order[0]}, which was fed as 1, but the network's "
-            "one input may be a scalar bit; give the whole alphabet, or the option inputs"
-        )
-    elif set(order) - {"0", "1"} and all(re.fullmatch(r"[-+]?[\d.]+", name) for name in order):
-        warn_at(
-            f"the symbols {', '.join(order)} were not fed as their values; see the option inputs"
-        )
+def _above(network: Network, threshold: float) -> Network:
+    """The threshold joins the bias. A proof still allows for the roundings that the two met."""
+    if len(network.head_bias) > 1 or not np.isfinite(threshold):
+        raise InputError("--threshold is a finite number, for a network with one logit")
+    bias = network.head_bias.astype(np.float64)
+    lead = (network.hidden + 4) * 2.0**-23 * (abs(bias[0]) + abs(threshold))
+    return replace(network, head_bias=bias - threshold, lead=float(lead))
 
 
 def _array(name: str, value: Any) -> Floats:
@@ -195,10 +216,13 @@ def _array(name: str, value: Any) -> Floats:
 def _take_layer(tensors: dict[str, Floats]) -> tuple[Cell, dict[str, Floats]]:
     for pattern, what in _UNSUPPORTED.items():
         if name := next((name for name in tensors if re.search(pattern, name)), None):
-            raise InputError(f"cannot model {what} ({name})")
+            raise InputError(f"cannot model {what} ({name}) as a plain network; give --module")
     found = [match for name in tensors if (match := re.fullmatch(r"(.*)weight_hh(_l0)?", name))]
     if len(found) != 1:
-        raise InputError(f"expected one nn.RNN, nn.GRU or nn.LSTM layer, found {len(found)}")
+        raise InputError(
+            f"expected one nn.RNN, nn.GRU or nn.LSTM layer, found {len(found)}; give --module"
+            + ", or pick a set of weights with --state-dict" * bool(found)
+        )
     prefix, suffix = found[0][1], found[0][2] or ""
     recurrent = tensors.pop(found[0][0])
     shapes = {
@@ -211,9 +235,7 @@ def _take_layer(tensors: dict[str, Floats]) -> tuple[Cell, dict[str, Floats]]:
         name for end in ("ih", "hh") if (name := f"{prefix}bias_{end}{suffix}") not in tensors
     ]
     if len(absent) == 1:
-        warn_at(
-            f"{absent[0]} is missing, though PyTorch saves both biases; it was taken to be zero"
-        )
+        raise InputError(f"{absent[0]} is missing, though PyTorch saves both biases; give --module")
     for part, dimensions in (("weight_ih", 2), ("bias_ih", 1), ("bias_hh", 1)):
         layer[part] = tensors.pop(f"{prefix}{part}{suffix}", np.zeros(rows, np.float32))
         if layer[part].ndim != dimensions or layer[part].shape[:1] != rows:
@@ -221,7 +243,8 @@ def _take_layer(tensors: dict[str, Floats]) -> tuple[Cell, dict[str, Floats]]:
     return cast(Cell, shapes[rows]), layer
 
 
-def _take_start(tensors: dict[str, Floats], start: Numbers | None, size: int) -> Floats:
+def start_state(tensors: dict[str, Floats], start: Numbers | None, size: int) -> Floats:
+    """What the option `start` says. The tensors that it names are taken out."""
     if start is None or (isinstance(start, str) and start == "zero"):
         return np.zeros(size, np.float32)
     names = start.replace(",", " ").split() if isinstance(start, str) else []
@@ -252,9 +275,9 @@ def _take_head(tensors: dict[str, Floats], hidden: int, known: str | None) -> tu
     if len(heads) > 1:  # an embedding of two symbols can have a head's shape, but has no bias
         heads = [h for h in heads if f"{h}bias" in tensors or len(tensors[f"{h}weight"]) == 1]
     if len(heads) != 1:
-        raise InputError(f"expected one linear head from {hidden} units to the logits")
+        raise InputError(f"expected one linear head from {hidden} units; give --module")
     if known is None and re.search(_INPUT_LAYER, "".join(heads[0].lower().split(".")[-2:-1])):
-        warn_at(f"{heads[0]}weight was read as the head, though it is named like an input layer")
+        raise InputError(f"the head would be {heads[0]}weight, named like an input; give --module")
     weight = tensors.pop(f"{heads[0]}weight")
     bias = tensors.pop(f"{heads[0]}bias", np.zeros(len(weight), np.float32))
     if bias.shape != weight.shape[:1]:
@@ -263,7 +286,7 @@ def _take_head(tensors: dict[str, Floats], hidden: int, known: str | None) -> tu
 
 
 def _take_embedding(
-    tensors: dict[str, Floats], width: int, hidden: int, table: str | None, declared: bool
+    tensors: dict[str, Floats], width: int, hidden: int, table: str | None
 ) -> Floats | None:
     """A row for each symbol. An `nn.Linear` on one-hot symbols keeps a column for each."""
     if table not in (None, "embedding", "linear"):
@@ -276,32 +299,38 @@ def _take_embedding(
     }
     if len(found) != 1:
         if table and not tensors:
-            raise InputError(f"the option table says {table}, but there is no input layer")
+            raise InputError(f"--table says {table}, but there is no input layer")
         return None
     ((name, rows),) = found.items()
-    named, advice = "emb" in name.lower(), "say which with the option table"
-    if table is None and len(rows) == width:
-        doubt = f"{name} is square, so it may be an nn.Embedding or an nn.Linear"
-        if not declared and not named:
-            raise InputError(f"{doubt}; {advice}")
-        if not np.array_equal(rows, rows.T):
-            warn_at(f"{doubt}, which is its transpose; it was read as an embedding ({advice})")
-    elif table is None and not named and width == hidden == 1:
-        warn_at(f"{name} may be an nn.Embedding or a second head; it was read as an embedding")
+    if table is None and len(rows) == width and not np.array_equal(rows, rows.T):
+        raise InputError(
+            f"{name} is square, so it may be an nn.Embedding or an nn.Linear; "
+            "give --table embedding or --table linear"
+        )
+    if table is None and "emb" not in name.lower() and width == hidden == 1:
+        raise InputError(
+            f"{name} may be an nn.Embedding or a second head; give --table embedding, or --module"
+        )
     del tensors[name]
     return np.ascontiguousarray(rows)
 
 
-def _input_vectors(
+def input_vectors(
     order: Alphabet, embedding: Floats | None, width: int, inputs: Numbers | None
 ) -> Floats:
+    """What is fed for each symbol: its embedding, a one-hot vector or one number."""
     scalar = embedding is None and width == 1
+    numerals = all(re.fullmatch(r"[-+]?[\d.]+", name) for name in order)
+    if scalar and inputs is None and numerals and set(order) - {"0", "1"}:
+        raise InputError(
+            f"the symbols {', '.join(order)} may be fed as their values; give --inputs"
+        )
     if inputs is not None and not scalar:
-        raise InputError("the option inputs is for a network that is fed one number per symbol")
+        raise InputError("--inputs is for a network that is fed one number per symbol")
     if inputs is not None:
         vectors, what = _numbers("inputs", inputs, "numbers")[:, None], "input values"
     elif scalar and len(order) > 1:
-        vectors, what = np.array([[0], [1]], np.float32), "input values (see the option inputs)"
+        vectors, what = np.array([[0], [1]], np.float32), "input values (see --inputs)"
     elif embedding is None:
         vectors, what = np.eye(width, dtype=np.float32), "one-hot inputs"
     else:
@@ -309,8 +338,8 @@ def _input_vectors(
     if len(vectors) != len(order):
         raise InputError(
             f"the network has {len(vectors)} {what} for the {len(order)} symbols "
-            f"{', '.join(order)}; give the whole alphabet, or name each input in order with the "
-            "option symbols, as in pad,0,1"
+            f"{', '.join(order)}; give the whole --alphabet, or name each input in order with "
+            "--symbols, as in pad,0,1"
         )
     return vectors
 

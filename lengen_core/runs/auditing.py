@@ -8,8 +8,8 @@ import numpy as np
 
 from lengen_core.certificates import verify
 from lengen_core.certificates.checker.claims import is_absorbing
+from lengen_core.certificates.question import CLAIMS, Verification
 from lengen_core.certificates.search.decision import confirmed
-from lengen_core.certificates.verification import CLAIMS, Verification
 from lengen_core.languages.alphabets import encode
 from lengen_core.languages.dfa import DFA, explore
 from lengen_core.languages.specification import Specification

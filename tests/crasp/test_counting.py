@@ -191,3 +191,19 @@ def test_a_check_in_float64_is_not_reported_as_proved():
     found = verify(model, program, effort=0.25)
     assert found.proved_to is None and not found and found.checked_to >= 447
     assert "no proof for float32" in found.reason
+
+
+def test_a_step_after_attention_gets_no_length_from_counts():
+    """At a tie the sum's rounding depends on the order, and `sign` would make a margin of it."""
+
+    class Hard(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.values = nn.Embedding.from_pretrained(torch.tensor([[-1.0], [1.0]]))
+
+        def forward(self, words):
+            values = self.values(words)
+            flat = 0 * values
+            return torch.sign(((flat @ flat.mT).softmax(-1) @ values)[:, -1]) - 0.5
+
+    assert verify(Hard(), parse_language("crasp1:a=199,b=100"), effort=0.1).checked_to is None

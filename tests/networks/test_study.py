@@ -15,7 +15,7 @@ from lengen_book.ledger.alternatives import Readings
 from lengen_book.ledger.claims import evaluate, read_claims
 from lengen_book.ledger.measures import benchmarks
 from lengen_book.ledger.measures import networks as measures
-from lengen_core.rnn.modules import prefix_logits
+from lengen_core.rnn.layers import prefix_logits
 from lengen_core.runs import auditing
 from lengen_core.runs.recording import measured, shelves
 from lengen_core.runs.store import Store

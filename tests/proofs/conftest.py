@@ -82,6 +82,18 @@ def built_network():
 
 
 @pytest.fixture
+def shorter_reading(monkeypatch):
+    """The same reading of a module, at smaller lengths."""
+    from lengen_core.rnn.graphs import folding, reader, watching
+
+    monkeypatch.setattr(watching, "FUSED", (77, 640))
+    for part in (folding, reader):
+        monkeypatch.setattr(part, "FURTHER", (11,))
+    for part in (watching, reader):
+        monkeypatch.setattr(part, "LOOPED", (120,))
+
+
+@pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     """Run a command line in `tmp_path`: its exit status, and its JSON or else all it printed."""
     monkeypatch.chdir(tmp_path)

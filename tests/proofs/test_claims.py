@@ -18,7 +18,7 @@ from lengen_core.errors import InputError
 from lengen_core.languages import DFA, contains, from_regex
 from lengen_core.languages.specification import Specification
 from lengen_core.rnn import Network, save_network
-from lengen_core.rnn.modules import prefix_logits
+from lengen_core.rnn.layers import prefix_logits
 from lengen_core.runs.auditing import WAYS, audited, ways_wrong
 from lengen_core.runs.setting import make_setting
 from lengen_core.specs import parse_automaton, parse_specification

@@ -11,12 +11,13 @@ from torch import nn
 from torch.nn import functional as F
 
 from lengen_core import check, verify
+from lengen_core.certificates import read_certificate
 from lengen_core.certificates.checker import arithmetic, validation
 from lengen_core.certificates.checker.enclosure import Enclosure
 from lengen_core.languages import contains, from_regex
 from lengen_core.languages.specification import Classes
 from lengen_core.rnn.black_box import BlackBox
-from lengen_core.rnn.graphs import folding, reader, watching
+from lengen_core.rnn.graphs.reader import read_graph
 from lengen_core.rnn.graphs.terms import Unreadable
 from lengen_core.rnn.network import Network
 
@@ -25,12 +26,7 @@ ODD = from_regex("0*1(0*10*1)*0*")
 
 
 @pytest.fixture(autouse=True)
-def shorter(monkeypatch):
-    """The same reading at smaller lengths."""
-    monkeypatch.setattr(folding, "FURTHER", (11,))
-    monkeypatch.setattr(watching, "LOOPED", (120,))
-    monkeypatch.setattr(watching, "FUSED", (77, 640))
-    monkeypatch.setattr(reader, "LOOPED", (120,))
+def shorter(monkeypatch, shorter_reading):
     monkeypatch.setattr("lengen_core.certificates.search.by_counts._walk", lambda *_: None)
 
 
@@ -148,12 +144,12 @@ SHAPES = {
 }
 
 
-@pytest.mark.filterwarnings("ignore:LSTM with projections", "ignore:.*read as logits")
+@pytest.mark.filterwarnings("ignore:LSTM with projections")
 @pytest.mark.parametrize("shape", SHAPES)
 def test_the_graph_gives_the_modules_logits_and_its_enclosure_holds_them(shape):
     torch.manual_seed(0)
     box = BlackBox(SHAPES[shape](), BITS)
-    graph, words = box.graph, np.arange(32)[:, None] >> np.arange(5)[::-1] & 1
+    graph, words = read_graph(box), np.arange(32)[:, None] >> np.arange(5)[::-1] & 1
     given = box.logits(words)[:, -1]
     states, model = np.tile(graph.origin, (32, 1)), Enclosure(graph)
     sets = arithmetic.box(*(corner[None, None] for corner in model.start))
@@ -194,7 +190,6 @@ def test_probabilities_are_proved_through_their_logits(last):
     assert verify(latch(last=last), HAS_1).verdict == "proved"
 
 
-@pytest.mark.filterwarnings("ignore:.*read as logits")
 def test_a_first_step_of_its_own_is_part_of_the_proof():
     def held(m, x):
         h = m.first(x[:, 0])
@@ -208,7 +203,7 @@ def test_a_first_step_of_its_own_is_part_of_the_proof():
     starts = from_regex("1(0|1)*")
     found = verify(module(-1.0), starts)
     assert found.verdict == "proved"
-    graph = BlackBox(module(0.01), BITS).graph
+    graph = read_graph(BlackBox(module(0.01), BITS, threshold=0))
     with pytest.raises(validation.Invalid):
         validation.validate(found.certificate, graph, starts.minimise())
 
@@ -259,24 +254,24 @@ def two_phases(m, x):
         (latch(before=lambda x: x.flip(1)), "no state of fixed size"),
         (latch(after=lambda h: h.amin(1)), "its use of amin"),
         (latch(before=lambda x: x[:, -10:]), "at length 11"),
-        (latch(before=lambda x: x[:, -512:]), "at length 640"),
-        (latch(before=lambda x: x[:, :100_000]), "cut a longer word short"),
-        (latch(before=lambda x: x * (torch.arange(x.shape[1]) < 300)), "at length 640"),
-        (latch(before=blanked), "at length 640"),
-        (latch(before=lambda x: x[:, -64:] if x.shape[1] % 64 == 0 else x), "at length 640"),
-        (latch(before=lambda x: x.split(8192, 1)[-1]), "cut a longer word short"),
+        (latch(before=lambda x: x[:, -512:]), "at length 515"),
+        (latch(before=lambda x: x[:, :1_000_000]), "names the number 1,000,000"),
+        (latch(before=lambda x: x * (torch.arange(x.shape[1]) < 300)), "at length 303"),
+        (latch(before=blanked), "at length 515"),
+        (latch(before=lambda x: x[:, -64:] if x.shape[1] % 64 == 0 else x), "at length 64 "),
+        (latch(before=lambda x: x.split(8192, 1)[-1]), "at length 8,195"),
         (latch(before=scripted()), "TorchScript"),
         (latch(before=untraced), "use of bool"),
         (looped(overlapping), "writes over what it reads"),
-        (Model(two_phases, a=nn.Embedding(2, 1), b=nn.Embedding(2, 1)), "at length 120"),
+        (Model(two_phases, a=nn.Embedding(2, 1), b=nn.Embedding(2, 1)), "at length"),
         (latch(before=lambda x: 1 - x if x.sum() == 999 else x), "looks at the value"),
         (latch(last=lambda y: y.half().float()), "float16"),
-        (Model(stale, emb=nn.Embedding(2, 3), head=nn.Linear(3, 1)), "at length 120"),
+        (Model(stale, emb=nn.Embedding(2, 3), head=nn.Linear(3, 1)), "at length"),
     ],
 )
 def test_what_is_no_recurrence_is_not_read_as_one(module, cause):
     with pytest.raises(Unreadable, match=cause):
-        _ = BlackBox(module, BITS).graph
+        read_graph(BlackBox(module, BITS))
 
 
 class Sign(nn.Module):
@@ -301,11 +296,13 @@ def test_a_drifting_state_gets_a_horizon_and_never_a_proof():
     assert (found.verdict, found.proved_to, found.certificate) == ("refuted", 43, None)
     assert found.shortest == (len(found.counterexample) == 44)
     proof = found.horizon_certificate
-    checked = check(proof, Sign(), ODD)
-    assert checked.valid and not checked
-    assert checked.proved_to == 43 and "up to length 43" in checked.claim
+    assert not found
+    for up_to, valid in ((None, False), (44, False), (43, True)):
+        checked = check(proof, Sign(), ODD, up_to=up_to)
+        assert checked.valid == bool(checked) == valid
+        assert checked.proved_to == 43 and "up to length 43" in checked.claim
     for horizon in (44, None):
-        assert not check(proof.model_copy(update={"horizon": horizon}), Sign(), ODD).valid
+        assert not check(proof.model_copy(update={"horizon": horizon}), Sign(), ODD, up_to=1)
 
 
 def test_a_scan_is_read_through_its_methods_only_if_it_agrees_with_them():
@@ -317,9 +314,9 @@ def test_a_scan_is_read_through_its_methods_only_if_it_agrees_with_them():
         def forward(self, x):
             return self.output(self.factor[x[:, : self.longest]].cumprod(1))
 
-    assert "about the methods" in BlackBox(Scan(None), BITS).graph.assumes
+    assert "about the methods" in read_graph(BlackBox(Scan(None), BITS)).assumes
     with pytest.raises(Unreadable, match="differs from its step"):
-        _ = BlackBox(Scan(30), BITS).graph
+        read_graph(BlackBox(Scan(30), BITS))
 
 
 def test_a_network_with_three_classes():
@@ -340,7 +337,16 @@ def test_the_command_saves_a_horizon_and_spares_other_files(run):
     model = "w.safetensors --module m.py:Sign --language regex:0*1(0*10*1)*0*"
     assert run(f"verify {model} --certificate h.json --json")[1]["proved_to"] == 43
     status, printed = run(f"check h.json {model}")
+    assert status == 1 and "--up-to 43" in printed
+    assert run(f"check h.json {model} --up-to 44 --json")[1]["valid"] is False
+    status, printed = run(f"check h.json {model} --up-to 43")
     assert status == 0 and "up to length 43 (longer words are not covered)" in printed
     Path("h.json").write_text("mine")
+    status, printed = run(f"verify {model} --certificate h.json")
+    assert status == 2 and "--force" in printed and Path("h.json").read_text() == "mine"
+    proof = verify(latch(), HAS_1).certificate
+    proof.write("h.json")
     assert "not saved" in run(f"verify {model} --certificate h.json")[1]
-    assert Path("h.json").read_text() == "mine"
+    assert read_certificate("h.json") == proof
+    assert "saved in h.json" in run(f"verify {model} --certificate h.json --force")[1]
+    assert read_certificate("h.json").horizon == 43

@@ -1,7 +1,6 @@
-"""A file is read as the network that was saved, or the reader says what it doubts."""
+"""A file is read as the network that was saved, or refused with the option that settles it."""
 
 import random
-import warnings
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -12,13 +11,11 @@ import torch
 from safetensors.torch import save_file
 from torch import nn
 
-from lengen_core.errors import InputError, InputWarning
+from lengen_core import InputError, parse_language, verify
+from lengen_core.languages import contains
 from lengen_core.rnn import from_module, read_network, save_network
 from lengen_core.rnn.weights import from_state_dict
 
-pytestmark = pytest.mark.filterwarnings("error::lengen_core.errors.InputWarning")
-
-SHARED = Path(__file__).parents[3] / "shared" / "data"
 LAYERS = (nn.RNN, nn.GRU, nn.LSTM, nn.RNNCell, nn.GRUCell, nn.LSTMCell)
 
 
@@ -89,59 +86,50 @@ class Drawn:
             yield float(head[-1] - head[:-1].sum())
 
 
-def test_a_thousand_random_networks_are_read_right_or_doubted(tmp_path):
+def read(path, **options):
+    return read_network(path, **{"nonlinearity": "tanh"} | options)
+
+
+def test_a_thousand_random_networks_are_read_right_or_refused(tmp_path):
     outcomes = Counter()
     for seed in range(1000):
         drawn = Drawn(seed)
         drawn.save(tmp_path / "weights")
-        with warnings.catch_warnings(record=True, action="always") as heard:
-            try:
-                network = read_network(tmp_path / "weights", drawn.letters, **drawn.options)
-            except InputError:
-                assert drawn.feed in ("embedding", "linear"), seed
-                outcomes["refused"] += 1
-                continue
+        try:
+            network = read_network(tmp_path / "weights", drawn.letters, **drawn.options)
+        except InputError:
+            assert drawn.feed in ("embedding", "linear"), seed
+            outcomes["refused"] += 1
+            continue
         state, logits = network.start, []
         for symbol in drawn.word:
             state = network.step(state, network.alphabet.index(symbol))
             logits.append(network.logit(state))
-        right = np.allclose(logits, [*drawn.logits()], rtol=1e-4, atol=1e-5)
-        assert right or (heard and drawn.feed == "linear"), seed
-        assert not heard or drawn.feed in ("embedding", "linear"), seed
-        outcomes["doubted" if heard else "right"] += 1
-    assert outcomes["right"] > 700 and outcomes["doubted"] and outcomes["refused"], outcomes
+        assert np.allclose(logits, [*drawn.logits()], rtol=1e-4, atol=1e-5), seed
+        outcomes["right"] += 1
+    assert outcomes["right"] > 700 and outcomes["refused"], outcomes
 
 
-@pytest.mark.skipif(not (SHARED / "faults").exists(), reason="../shared/data/faults is absent")
-@pytest.mark.parametrize(
-    ("line", "verdict", "warning"),
-    [
-        ("order.safetensors --language contains:b --alphabet ab", "refuted", None),
-        ("order.safetensors --language contains:a --alphabet ab", "proved", None),
-        ("always.safetensors --language ones.att", "proved", "scalar bit"),
-        ("always.safetensors --language ones.att --alphabet 01", "refuted", None),
-        ("linear-embed.safetensors --language contains:1", "proved", "embed.weight is square"),
-        ("linear-embed.safetensors --language contains:1 --table linear", "refuted", None),
-        ("averaged.pt --language contains:1", "proved", "ema_state_dict"),
-        ("settings.pt --language contains:1", "proved", "config.nonlinearity"),
-        (
-            "../models/marked-long.safetensors --symbols 0,1,bos,eos "
-            "--language ../models/no-000.json",
-            "refuted",
-            "markers bos, eos",
-        ),
-    ],
-)
-def test_the_known_faults_get_their_answers(run, monkeypatch, line, verdict, warning):
-    monkeypatch.chdir(SHARED / "faults")
-    found = run(f"verify {line} --json")[1]
-    assert found["verdict"] == verdict
-    assert [warning in text for text in found["warnings"]] == [True] * bool(warning)
-
-
-@pytest.mark.skipif(not (SHARED / "networks").exists(), reason="../shared/data/networks is absent")
-def test_the_outside_networks_get_no_warning():
-    assert all(read_network(path).hidden for path in (SHARED / "networks").glob("*.safetensors"))
+def test_a_bare_file_gets_no_verdict_until_it_is_said_what_it_is(run):
+    """With ReLUs it forgets, and with tanh it does not."""
+    torch.save(latch((-9.0, 9.0), rnn__weight_hh_l0=[[0.5]]), "w.pt")
+    for command in ("verify", "check p.json", "measure"):
+        status, said = run(line := f"{command} w.pt --language 'regex:.*1'")
+        assert status == 2 and f"`lengen {line} --module FILE.py:FACTORY`" in said
+        assert f"`lengen {line} --plain --nonlinearity tanh`" in said
+        assert "--nonlinearity relu" in run(f"{line} --plain")[1]
+    with pytest.raises(InputError, match="read_network"):
+        verify("w.pt", contains("1"))
+    with pytest.raises(InputError, match="--nonlinearity"):
+        read_network("w.pt")
+    torch.save(latch((-1.0, 1.5)), "w.pt")
+    for kind, word in (("relu", None), ("tanh", "01")):
+        line = f"verify w.pt --language contains:1 --plain --nonlinearity {kind} --timeout 1"
+        assert run(f"{line} --json")[1]["counterexample"] == word
+    gated = nn.ModuleDict({"rnn": nn.GRU(2, 2), "fc": nn.Linear(2, 1)})
+    torch.save(gated.state_dict(), "w.pt")
+    assert run("verify w.pt --language contains:1")[1].endswith("--plain`\n")
+    assert read_network("w.pt").cell == "gru"
 
 
 def test_the_recorded_symbols_are_used_by_every_command(run):
@@ -151,17 +139,10 @@ def test_the_recorded_symbols_are_used_by_every_command(run):
         line += " --certificate p.json" * (line == "verify")
         status, found = run(f"{line} w.safetensors --language contains:a --json")
         assert (status, found["warnings"]) == (0, []) and "order b, a" in found["network"]
-        line = line.removesuffix(" --certificate p.json")
-        for options, says in (
-            ("contains:a --alphabet ab --symbols ab", "read as a, b, as the option symbols says"),
-            ("contains:1", "read as 0, 1"),
-            ("regex:a* --alphabet a", "also reads b"),
-        ):
-            assert (
-                says in run(f"{line} w.safetensors --language {options} --json")[1]["warnings"][0]
-            )
     assert run("verify w.safetensors --language contains:b --alphabet ab")[1].startswith("refuted")
-    assert "do not fit" in run("verify w.safetensors --language contains:a --alphabet abc")[1]
+    status, said = run("verify w.safetensors --language contains:1")
+    assert status == 2 and "--symbols" in said
+    assert run("verify w.safetensors --language contains:1 --symbols 01")[1].startswith("proved")
 
 
 def test_a_partial_automaton_does_not_shrink_the_networks_alphabet(run):
@@ -169,82 +150,49 @@ def test_a_partial_automaton_does_not_shrink_the_networks_alphabet(run):
     always = latch(fc__bias=[5.0])
     save_network(from_state_dict(always), "own.safetensors")
     assert run("verify own.safetensors --language ones.att --json")[1]["counterexample"] == "0"
+    with pytest.raises(InputError, match="the language is over 1"):
+        verify("own.safetensors", parse_language("ones.att"))
     save_file(always, "other.safetensors")
-    assert run("verify other.safetensors --language ones.att")[0] == 2
-    assert "also reads 0" in run("verify other.safetensors --language ones.att --symbols 01")[1]
+    line = "verify other.safetensors --language ones.att --plain --nonlinearity tanh"
+    assert run(line)[0] == 2
+    assert "also reads 0" in run(f"{line} --symbols 01")[1]
+    assert run(f"{line} --symbols 01 --alphabet 1")[1].startswith("proved")
+    assert run(f"{line} --alphabet 01")[1].startswith("refuted")
     bit = nn.ModuleDict({"rnn": nn.RNN(1, 1), "fc": nn.Linear(1, 1)})
-    with pytest.warns(InputWarning, match="scalar bit"):
-        from_module(bit, "1")
-    with pytest.warns(InputWarning, match="not fed as their values"):
-        from_module(bit, ["-1", "1"])
+    for alphabet in ("1", ["-1", "1"]):
+        with pytest.raises(InputError, match="--inputs"):
+            from_module(bit, alphabet)
     assert from_module(bit, "1", inputs="1").alphabet == ("1",)
 
 
 @pytest.mark.parametrize(
-    ("beside", "named"),
+    ("metadata", "cause"),
     [
-        ({"ema": latch()}, "tensors in ema "),
-        ({"ema_shadow": [torch.ones(1)]}, "tensors in ema_shadow"),
-        ({"swa_state": latch()}, "swa_state"),
-        ({"best_loss_model": latch()}, "best_loss_model"),
-        ({"callbacks": {"Average": {"state": latch()}}}, "callbacks"),
-        ({"random_start": torch.ones(1)}, "random_start"),
-        ({"config": {"model": {"nonlinearity": "relu"}}}, "config.model.nonlinearity is 'relu'"),
-        ({"hyper_parameters": {"activation": "gelu"}}, "hyper_parameters.activation"),
-        ({"opt": {"pooling": "mean"}}, "opt.pooling"),
-        ({"notes": "a ReLU network"}, "notes"),
-        ({"score_threshold": 0.7}, "score_threshold = 0.7"),
-        ({"args": {"num_layers": 2}}, "args.num_layers is 2"),
-        ({"vocab": {"1": 0, "0": 1}}, "vocab is"),
-        ({"itos": ["1", "0"]}, "itos is"),
-        ({"h0": [0.5]}, "h0"),
-        ({"stages": [{"scale": 2}]}, "stages.0.scale"),
+        ({"nonlinearity": "relu"}, "metadata.nonlinearity is 'relu'"),
+        ({"config": '{"act": "ReLU"}'}, "metadata.config.act"),
+        ({"lengen": '{"format": 1, "alphabet": ["0", "1"], "flip": 1}'}, "flip"),
+        ({"lengen": '{"format": 2, "alphabet": ["0", "1"]}'}, "format 2"),
+        ({"lengen": '{"format": 1, "alphabet": ["0", "0"]}'}, "twice"),
+        ({"lengen": '{"format": 1, "alph'}, "damaged"),
     ],
 )
-def test_an_entry_left_unread_is_named(tmp_path, beside, named):
-    torch.save({"state_dict": latch(), **beside}, tmp_path / "w.pt")
-    with pytest.warns(InputWarning, match=f"w.pt: .*{named}"):
-        read_network(tmp_path / "w.pt")
-
-
-def test_bookkeeping_and_settings_that_agree_get_no_warning(tmp_path):
-    model = nn.ModuleDict({"embed": nn.Embedding(2, 3), "rnn": nn.RNN(3, 3), "fc": nn.Linear(3, 2)})
-    optimiser = torch.optim.Adam(model.parameters())
-    sum(parameter.sum() for parameter in model.parameters()).backward()
-    optimiser.step()
-    scheduler = torch.optim.lr_scheduler.ReduceLROnPlateau(optimiser)
-    config = {"hidden_size": 3, "nonlinearity": "relu", "num_layers": 1, "weight_decay": 0.1}
-    beside = {"opt": optimiser.state_dict(), "lr_schedulers": [scheduler.state_dict()]}
-    beside |= {"epoch": 3, "global_step": 9, "val_loss": torch.tensor(0.1), "best_acc": 1.0}
-    beside |= {"rng_state": torch.get_rng_state(), "pytorch-lightning_version": "2", "seed": 0}
-    beside |= {"config": config | {"lr": 0.1, "batch_size": 8, "vocab": {"0": 0, "1": 1}}}
-    torch.save({"model": model.state_dict(), **beside}, tmp_path / "w.pt")
-    assert read_network(tmp_path / "w.pt", nonlinearity="relu").hidden == 3
-
-
-@pytest.mark.parametrize(
-    ("metadata", "kind", "cause"),
-    [
-        ({"nonlinearity": "relu"}, InputWarning, "metadata.nonlinearity is 'relu'"),
-        ({"config": '{"act": "ReLU"}'}, InputWarning, "metadata.config.act"),
-        ({"alphabet": "10"}, InputWarning, "metadata.alphabet is"),
-        ({"lengen": '{"format": 1, "alphabet": ["0", "1"], "flip": 1}'}, InputWarning, "flip"),
-        ({"lengen": '{"format": 2, "alphabet": ["0", "1"]}'}, InputError, "format 2"),
-        ({"lengen": '{"format": 1, "alphabet": ["0", "0"]}'}, InputError, "twice"),
-        ({"lengen": '{"format": 1, "alph'}, InputError, "damaged"),
-    ],
-)
-def test_metadata_is_never_ignored(tmp_path, metadata, kind, cause):
+def test_metadata_is_never_ignored(tmp_path, metadata, cause):
     save_file(latch(), tmp_path / "w.safetensors", metadata)
-    with pytest.raises(kind, match=cause):
-        read_network(tmp_path / "w.safetensors")
-    save_file(latch(), tmp_path / "w.safetensors", {"format": "pt", "alphabet": "01"})
-    assert read_network(tmp_path / "w.safetensors").alphabet == ("0", "1")
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path / "w.safetensors")
+    save_file(latch(), tmp_path / "w.safetensors", {"format": "pt", "alphabet": "10"})
+    assert read(tmp_path / "w.safetensors").alphabet == ("1", "0")
 
 
-def test_one_bias_without_the_other_is_reported():
-    with pytest.warns(InputWarning, match="rnn.bias_hh_l0 is missing"):
+def test_one_bias_without_the_other_is_refused():
+    with pytest.raises(InputError, match=r"rnn\.bias_hh_l0 is missing"):
         from_state_dict(latch(rnn__bias_ih_l0=[0.0]))
+
+
+def test_one_named_value_is_not_both_h_and_c():
+    state = nn.ModuleDict({"rnn": nn.LSTM(2, 1), "head": nn.Linear(1, 1)}).state_dict()
+    with pytest.raises(InputError, match="start has 1 values"):
+        from_state_dict(state | {"h0": torch.ones(1)}, start="h0")
 
 
 def test_an_embedding_with_a_heads_shape_is_not_taken_for_it():
@@ -254,7 +202,7 @@ def test_an_embedding_with_a_heads_shape_is_not_taken_for_it():
     with pytest.raises(InputError, match="expected one linear head"):
         from_state_dict(model.state_dict())
     headless = nn.ModuleDict({"rnn": nn.RNN(2, 2), "embed": nn.Embedding(2, 2)})
-    with pytest.warns(InputWarning, match="embed.weight was read as the head"):
+    with pytest.raises(InputError, match="the head would be embed"):
         from_state_dict(headless.state_dict())
 
 
@@ -264,26 +212,29 @@ def test_a_live_layer_is_read_as_it_runs():
     assert from_module(model).nonlinearity == "tanh"
 
 
-def test_markers_are_fed_when_asked_and_reported_when_not(run):
+def test_markers_are_fed_when_asked_and_refused_when_not(run):
     """The start marker clears the latch and the end marker keeps it. Without them it sticks."""
     save_file(latch((0.0, 9.0, -9.0, 0.0), rnn__bias_ih_l0=[0.1], rnn__bias_hh_l0=[0.0]), "w")
-    net = "w --symbols '0,1,<s>,</s>'"
-    bare = run(f"verify {net} --language contains:1 --json")[1]
-    assert bare["counterexample"] == "0" and "markers <s>, </s>" in bare["warnings"][0]
+    plain = "w --plain --nonlinearity tanh --symbols"
+    net = f"{plain} '0,1,<s>,</s>'"
+    status, said = run(f"verify {net} --language contains:1")
+    assert status == 2 and "markers <s>, </s>" in said
+    bare = f"{plain} 0,1,unused1,unused2"
+    assert run(f"verify {bare} --language contains:1 --json")[1]["counterexample"] == "0"
     fed = f"{net} --bos '<s>' --eos '</s>'"
     found = run(f"verify {fed} --language contains:1 --min-length 0 --certificate p --json")[1]
     assert (found["verdict"], found["warnings"]) == ("proved", [])
     assert "on every word, when fed <s> before it and </s> after it" in found["reason"]
     assert run(f"check p {fed} --language contains:1")[0] == 0
-    assert run(f"check p {net} --language contains:1")[0] == 1
+    assert run(f"check p {bare} --language contains:1")[0] == 1
     assert run(f"check p {fed} --language contains:11")[0] == 1
     assert run(f"check p {net} --bos '</s>' --eos '<s>' --language contains:1")[0] == 1
     for language, least, word in (("contains:11", 1, "1"), ("regex:'|.*1.*'", 0, "")):
         found = run(f"verify {fed} --language {language} --min-length {least} --json")[1]
         assert found["counterexample"] == word
     assert run(f"verify {fed} --language regex:'|.*1.*' --json")[1]["verdict"] == "proved"
-    assert run(f"verify {net} --eos '</s>' --language contains:1 --json")[1]["verdict"] == "refuted"
-    assert run(f"verify {net} --bos '<s>' --language contains:1 --json")[1]["verdict"] == "proved"
+    assert run(f"verify {plain} 0,1,_,e --eos e --language contains:1")[1].startswith("refuted")
+    assert run(f"verify {plain} 0,1,s,_ --bos s --language contains:1")[1].startswith("proved")
     assert run(f"verify {fed} --language contains:1 --claim confinement")[0] == 2
     assert run(f"verify {net} --bos 1 --language contains:1")[0] == 2
 
@@ -292,7 +243,7 @@ def test_markers_are_fed_when_asked_and_reported_when_not(run):
 def test_a_cut_or_damaged_file_is_never_a_crash(tmp_path, name):
     path, draw = tmp_path / name, random.Random(0)
     torch.save(latch(), path) if name == "w.pt" else save_network(from_state_dict(latch()), path)
-    whole, expected = path.read_bytes(), repr(read_network(path))
+    whole, expected = path.read_bytes(), repr(read(path))
     for size in range(0, len(whole), 13):
         path.write_bytes(whole[:size])
         with pytest.raises(InputError):
@@ -301,8 +252,8 @@ def test_a_cut_or_damaged_file_is_never_a_crash(tmp_path, name):
     for place in draw.sample(range(len(whole) if name == "w.pt" else len(whole) - 28), 150):
         path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x81]) + whole[place + 1 :])
         try:
-            assert repr(read_network(path)) == expected
-        except (InputError, InputWarning) as fault:
+            assert repr(read(path)) == expected
+        except InputError as fault:
             assert "\n" not in str(fault)
 
 

@@ -12,6 +12,7 @@ from lengen_core.certificates import check, verify
 from lengen_core.certificates.checker import Invalid
 from lengen_core.certificates.checker.certificate import read_certificate
 from lengen_core.certificates.checker.claims import as_claim
+from lengen_core.certificates.question import CLAIMS
 from lengen_core.certificates.search import decision
 from lengen_core.certificates.search.attempts import checked
 from lengen_core.certificates.search.patient import PatientProver
@@ -20,10 +21,9 @@ from lengen_core.certificates.search.refuter import Refuter
 from lengen_core.certificates.search.rulers import measure_rulers, place, value_at
 from lengen_core.certificates.search.system import Budget, couple
 from lengen_core.certificates.search.wanderer import Wanderer
-from lengen_core.certificates.verification import CLAIMS
 from lengen_core.languages import contains
 from lengen_core.rnn import read_network
-from lengen_core.rnn.modules import prefix_logits
+from lengen_core.rnn.layers import prefix_logits
 from lengen_core.runs.store import Store
 from lengen_core.specs import parse_language
 

@@ -17,7 +17,8 @@ from lengen_core.certificates.search.prover import CLOSED, Prover
 from lengen_core.certificates.search.system import Budget, couple
 from lengen_core.errors import InputError
 from lengen_core.languages import DFA, contains, from_regex
-from lengen_core.rnn.modules import torch_logits
+from lengen_core.rnn import read_network
+from lengen_core.rnn.layers import torch_logits
 from lengen_core.specs import parse_automaton
 
 SHARED = Path(__file__).parents[3] / "shared" / "data" / "networks"
@@ -41,7 +42,8 @@ def first_error(network, dfa, lengths):
 @pytest.mark.parametrize("row", ROWS or [{"file": ""}], ids=lambda row: row["file"][:-12])
 def test_the_outside_networks_get_their_known_verdicts(row):
     dfa, path = parse_automaton(row["language"]), SHARED / row["file"]
-    result = verify(path, dfa, effort=0.1 if "k5-4" in row["file"] else 2, timeout=600)
+    network = read_network(path, nonlinearity="tanh")
+    result = verify(network, dfa, effort=0.1 if "k5-4" in row["file"] else 2, timeout=600)
     allowed = {"correct": ["proved"], "wrong": ["refuted"], "open": ["proved", "refuted"]}
     assert result.verdict in allowed[row["truth"]] + ["unknown"] * ("k5-4" in row["file"])
     if result.verdict == "refuted":
@@ -193,7 +195,7 @@ def test_a_live_module_is_proved_and_checked():
 
 def test_the_commands_and_their_exit_statuses(run):
     torch.save(LastSymbol().state_dict(), "net.pt")
-    right, wrong = "net.pt --language regex:(0|1)*1", "net.pt --language contains:1"
+    right, wrong = "net.pt --plain --language regex:(0|1)*1", "net.pt --plain --language contains:1"
     status, fields = run(f"verify {right} --certificate proof.json --json")
     assert (status, fields["verdict"], fields["counterexample"]) == (0, "proved", None)
     status, fields = run(f"verify {wrong} --certificate proof.json --json")

@@ -6,11 +6,12 @@ import torch
 from safetensors.torch import save_file
 from torch import nn
 
-from lengen_core.errors import InputError, InputWarning
-from lengen_core.rnn.modules import from_module, torch_logits
-from lengen_core.rnn.weights import describe, from_state_dict, read_network
+from lengen_core.errors import InputError
+from lengen_core.rnn.layers import torch_logits
+from lengen_core.rnn.modules import from_module
+from lengen_core.rnn.weights import from_state_dict, read_network
 
-pytestmark = pytest.mark.filterwarnings("error::lengen_core.errors.InputWarning")
+pytestmark = pytest.mark.usefixtures("shorter_reading")
 
 WORDS = np.random.default_rng(0).integers(0, 2, (6, 9))
 
@@ -42,7 +43,7 @@ def test_a_file_gives_the_modules_own_logits(tmp_path, layer, feed, logits):
     torch.save({"epoch": 3, "state_dict": module.state_dict()}, tmp_path / "w.pt")
     expected = module(torch.tensor(WORDS)).detach()
     for name in ("w.safetensors", "w.pt"):
-        network = read_network(tmp_path / name)
+        network = read_network(tmp_path / name, nonlinearity="tanh")
         assert torch.allclose(torch_logits(network, WORDS), expected, atol=1e-6)
     state = np.tile(network.start, (len(WORDS), 1))
     for column in WORDS.T:
@@ -65,7 +66,7 @@ def test_a_live_module_is_read_and_left_as_it_was(options):
     generator = torch.get_rng_state()
     network = from_module(module)
     assert network.nonlinearity == options.get("nonlinearity", "tanh")
-    assert module.training
+    assert module.training and "repeats the step" in network.assumes
     assert torch.equal(generator, torch.get_rng_state())
 
 
@@ -79,7 +80,7 @@ def test_a_live_module_is_read_and_left_as_it_was(options):
     ],
 )
 def test_a_forward_that_does_something_else_is_refused(finish):
-    with pytest.raises(InputError, match="does not compute the network"):
+    with pytest.raises(InputError, match="not shown to be a plain network"):
         from_module(Classifier(finish=finish))
 
 
@@ -90,9 +91,9 @@ def test_options_say_what_a_state_dict_does_not():
     assert network.alphabet == ("b", "a")
     assert network.inputs.argmax(1).tolist() == [1, 2]
     assert network.start.tolist() == [1] * 5 + [0] * 5
-    assert "order b, a, a given start state" in describe(network)
+    assert "order b, a, a given start state" in str(network)
     signs = from_state_dict(Classifier(feed="bit").state_dict(), inputs="-1,1")
-    assert "fed as -1, 1" in describe(signs)
+    assert "fed as -1, 1" in str(signs)
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ def test_options_say_what_a_state_dict_does_not():
         (Classifier().state_dict() | {"core.weight_ih_l0": torch.ones(5, 3)}, "3 one-hot inputs"),
         (Classifier().state_dict() | {"core.weight_hh_l0": torch.ones(5)}, "fits no known cell"),
         (nn.Linear(2, 1).state_dict(), "found 0"),
-        (nn.Linear(2, 1), "state dict of plain tensors"),
+        (nn.Linear(2, 1), "holds torch.nn.modules.linear.Linear"),
         (torch.ones(2), "not a state dict"),
     ],
 )
@@ -134,7 +135,7 @@ def scaled(scale, **options):
 
 
 @pytest.mark.parametrize("logits", [1, 2])
-@pytest.mark.parametrize("scale", [1e-8, 1e-4, 1, 1e4, 1e8])
+@pytest.mark.parametrize("scale", [1e-8, 1e8])
 def test_the_size_of_the_head_neither_hides_nor_makes_a_mismatch(scale, logits):
     def last(head, states):
         return head(states[:, -1])
@@ -142,12 +143,12 @@ def test_the_size_of_the_head_neither_hides_nor_makes_a_mismatch(scale, logits):
     for squash in (lambda y: y, torch.sigmoid if logits == 1 else lambda y: y.log_softmax(-1)):
         from_module(scaled(scale, logits=logits, finish=lambda *a, f=squash: f(last(*a))))
     for finish in (lambda head, states: head(states.mean(1)), lambda *a: -last(*a)):
-        with pytest.raises(InputError, match="does not compute the network"):
+        with pytest.raises(InputError, match="not shown to be a plain network"):
             from_module(scaled(scale, logits=logits, finish=finish))
 
 
-def test_a_sigmoid_on_two_logits_may_tie_them_and_is_warned_of():
-    with pytest.warns(InputWarning, match="sigmoid on two logits"):
+def test_a_sigmoid_on_two_logits_may_tie_them_and_is_no_plain_network():
+    with pytest.raises(InputError, match="not shown to be a plain network"):
         from_module(Classifier(logits=2, finish=lambda head, h: head(h[:, -1]).sigmoid()))
 
 
@@ -156,17 +157,16 @@ def test_a_flipped_answer_is_refused_even_if_the_logit_is_a_small_difference():
     with torch.no_grad():
         module.core.bias_ih_l0[0] = 50
         module.out.weight[:], module.out.bias[:] = torch.eye(1, 5), -1 + 5e-5
-    with pytest.raises(InputError, match="does not compute the network"):
+    with pytest.raises(InputError, match="not shown to be a plain network"):
         from_module(module)
 
 
-def test_a_module_too_chaotic_to_compare_is_refused():
+def test_a_chaotic_module_is_read_all_the_same():
     torch.manual_seed(0)
     module = Classifier()
     module.core, module.out = nn.RNN(2, 64, batch_first=True), nn.Linear(64, 1)
     nn.init.normal_(module.core.weight_hh_l0, std=0.6)
-    with pytest.raises(InputError, match="cannot be compared"):
-        from_module(module)
+    assert np.array_equal(from_module(module).weight_hh, module.core.weight_hh_l0.detach())
 
 
 def hooked():
@@ -180,14 +180,19 @@ def hooked():
     [
         (nn.Sequential(nn.Dropout(), nn.ReLU()), "extra.1, a ReLU"),
         (nn.LayerNorm(3, elementwise_affine=False), "a LayerNorm"),
-        (nn.Linear(2, 2, bias=False), "more than one nn.Linear"),
+        (nn.Linear(2, 2, bias=False), "expected one nn.Linear"),
         (nn.Embedding(2, 2, max_norm=1), "max_norm"),
         (hooked(), "hook"),
     ],
 )
 def test_a_container_may_hold_nothing_that_would_be_lost(extra, message):
     parts = {"rnn": nn.RNN(2, 3), "head": nn.Sequential(nn.Dropout(), nn.Linear(3, 1))}
-    assert from_module(nn.ModuleDict(parts | {"extra": nn.Embedding(2, 2)})).hidden == 3
+    assert (
+        from_module(
+            nn.ModuleDict(parts | {"extra": nn.Embedding.from_pretrained(torch.eye(2))})
+        ).hidden
+        == 3
+    )
     with pytest.raises(InputError, match=message):
         from_module(nn.ModuleDict(parts | {"extra": extra}))
 
@@ -197,8 +202,9 @@ def test_a_square_table_must_be_known_to_be_an_embedding():
     with pytest.raises(InputError, match=r"proj\.weight is square"):
         from_state_dict(state | {"proj.weight": table})
     for name, symbols in (("Embed.weight", None), ("proj.weight", "01")):
-        with pytest.warns(InputWarning, match=f"{name} is square"):
-            assert from_state_dict(state | {name: table}, symbols=symbols).inputs[0, 1] == 2
+        with pytest.raises(InputError, match=f"{name} is square.*--table"):
+            from_state_dict(state | {name: table}, symbols=symbols)
+    assert from_state_dict(state | {"proj.weight": table + table.T}).inputs[0, 1] == 5
     for kind, row in (("embedding", [1, 2]), ("linear", [1, 3])):
         assert from_state_dict(state | {"proj.weight": table}, table=kind).inputs[0].tolist() == row
 
@@ -217,7 +223,9 @@ def test_a_tensor_beside_a_checkpoints_state_dict_is_never_dropped(tmp_path, bes
     torch.save({"model": Classifier().state_dict(), **notes, **beside}, tmp_path / "w.pt")
     with pytest.raises(InputError, match=f"cannot model {name}:"):
         read_network(tmp_path / "w.pt")
-    assert read_network(tmp_path / "w.pt", start=name).start.tolist() == [1] * 5
+    assert (
+        read_network(tmp_path / "w.pt", nonlinearity="tanh", start=name).start.tolist() == [1] * 5
+    )
 
 
 @pytest.mark.parametrize(

@@ -262,7 +262,7 @@ def _logits(network: Network, word: Integers) -> Array:
     """PyTorch's logit after each prefix, the empty one first, in float32 and in float64."""
     import torch
 
-    from lengen_core.rnn.modules import prefix_logits
+    from lengen_core.rnn.layers import prefix_logits
 
     heads = [prefix_logits(network, word[None], t)[:, 0] for t in (torch.float32, torch.float64)]
     return np.array([(h.diff() if h.shape[1] == 2 else h)[:, 0].double().numpy() for h in heads])

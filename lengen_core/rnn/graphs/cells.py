@@ -69,4 +69,6 @@ def graph_of(
         np.column_stack([network.head_weight, network.head_bias]).astype(np.float64),
         network.hidden + 4,
         terms.program([], empty),
+        network.assumes,
+        network.lead,
     )

@@ -43,10 +43,10 @@ class Recurrence:
         """The same as a graph. `empty` is the answer on the empty word."""
         if self.opening:
             return self._flagged().graph(alphabet, empty)
-        terms, (features, head, roundings) = self.terms, self._headed(self.logits)
-        nothing = None
+        terms, nothing = self.terms, None
+        features, head, roundings = head_of(terms, self.logits, self.before)
         if empty is not None:
-            seen, its_head, its_roundings = self._headed(empty)
+            seen, its_head, its_roundings = head_of(terms, empty, self.before)
             if np.array_equal(its_head, head) and its_roundings == roundings:
                 nothing = terms.program([], seen)
         before = self.before or terms.unknowns(1).tolist()
@@ -96,19 +96,21 @@ class Recurrence:
         start, before = [0j] * size + [1 + 0j], [*self.before, *flag.tolist()]
         return Recurrence(terms, self.cut, start, before, [*both[:size], 0j], both[size:])
 
-    def _headed(self, logits: list[complex]) -> tuple[list[complex], np.ndarray, int]:
-        """What the last affine map reads, the map and its roundings; or else the identity."""
-        terms, last = self.terms, [self.terms[value] for value in logits]
-        fresh = set(logits).isdisjoint(self.before)  # a late answer is the state itself
-        if fresh and all(kind == "affine" and len(args) <= 2 for kind, args, _ in last):
-            vectors, roundings = {t.args[0] for t in last}, {t.data[1] for t in last}
-            biases = [sum(args[1:], 0j) for _, args, _ in last]
-            shared = terms[min(vectors, key=abs)]
-            alike = len(vectors) == len(roundings) == 1 and shared.kind == "vector"
-            if alike and not any(bias.imag for bias in biases):
-                weight = as_matrix([data[0][0] for _, _, data in last])
-                return list(shared.args), np.column_stack([weight, np.real(biases)]), min(roundings)
-        return logits, np.eye(len(logits), len(logits) + 1), 1
+
+def head_of(
+    terms: Terms, logits: list[complex], state: Iterable[complex] = ()
+) -> tuple[list[complex], np.ndarray, int]:
+    """What the last affine map reads, the map and its roundings; or else the identity."""
+    last, fresh = [terms[value] for value in logits], set(logits).isdisjoint(state)
+    if fresh and all(kind == "affine" and len(args) <= 2 for kind, args, _ in last):
+        vectors, roundings = {t.args[0] for t in last}, {t.data[1] for t in last}
+        biases = [sum(args[1:], 0j) for _, args, _ in last]
+        shared = terms[min(vectors, key=abs)]
+        alike = len(vectors) == len(roundings) == 1 and shared.kind == "vector"
+        if alike and not any(bias.imag for bias in biases):
+            weight = as_matrix([data[0][0] for _, _, data in last])
+            return list(shared.args), np.column_stack([weight, np.real(biases)]), min(roundings)
+    return logits, np.eye(len(logits), len(logits) + 1), 1  # as where a late answer is the state
 
 
 def fold(terms: Terms, answers: Answers) -> tuple[Recurrence, list[int]]:

@@ -25,6 +25,8 @@ class Formulas:
         self._terms, self._stored = terms, stored
         self.squashed: dict[tuple[complex, ...], list[complex]] = {}
         """The logits behind each row of a softmax or of its logarithm."""
+        self.first_cell: tuple[str, Values, list[Values], list[Any]] | None = None
+        """The arguments with which `cell` was first called."""
 
     def _each(self, kind: str, x: Values) -> Values:
         return self._terms.each(kind, x)
@@ -326,7 +328,8 @@ class Formulas:
     ) -> Values | list[Values]:
         biases = [np.zeros(len(w_hh), complex) if b is None else b for b in (b_ih, b_hh)]
         weights = [_constant(array) for array in (w_ih, w_hh, *biases)]
-        after = cell(self._terms, kind, x, hx if isinstance(hx, list) else [hx], weights)
+        arguments = kind, x, list(hx) if isinstance(hx, list) else [hx], weights
+        self.first_cell, after = self.first_cell or arguments, cell(self._terms, *arguments)
         return after if isinstance(hx, list) else after[0]
 
     def _layers(

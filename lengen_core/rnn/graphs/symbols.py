@@ -112,6 +112,19 @@ class BySymbol:
             owner = run(picked | {varying[0]: places}, self=source)
         return self._joined(np.array(results, complex), np.broadcast_to(owner, like.shape))
 
+    def permuted(self, name: str, named: dict[str, Any]) -> Any:
+        """Sorting fixed whole numbers, or scattering by a fixed permutation, as packing does."""
+        cases, owners = self._cases(named["self" if name == "sort" else "index"], torch.long)
+        if owners.any() or owners.ndim != 1:
+            raise NotImplementedError
+        if name == "sort":
+            both = cases[0].sort(stable=True, descending=named.get("descending", False))
+            return [part.numpy() for part in both]
+        whole = sorted(cases[0].tolist()) == [*range(len(named["self"]))]
+        if not whole or named.keys() != {"self", "dim", "index", "src"}:
+            raise NotImplementedError
+        return named["src"][cases[0].argsort()].numpy()
+
     def _cases(self, tensor: Tensor, dtype: torch.dtype) -> tuple[list[Tensor], Any]:
         """A tensor as it is on each symbol, and the owners of its entries."""
         flat = tensor.numpy().ravel()

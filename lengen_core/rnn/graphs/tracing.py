@@ -93,6 +93,12 @@ class Tracer:
         named = dict(zip(names, args, strict=False)) | kwargs
         if name == "_assert_tensor_metadata":
             return None
+        if name == "_assert_async":  # `Unpacked` asks this of the lengths
+            if args[0].item() != 1:
+                raise Unreadable(
+                    "it asserts, or packs words by, something that depends on the word"
+                )
+            return None
         if not all(isinstance(leaf, Tensor) for leaf in tree_leaves(like)) or "out" in named:
             raise Unreadable(f"its operation {name} is not understood")
         written = [a.name for a in schema.arguments if a.alias_info and a.alias_info.is_write]
@@ -155,6 +161,8 @@ class Tracer:
             return arrays["self"]
         if name in CHOICES and op._overloadname in CHOICES[name]:
             return self._by_symbol.chosen(op, name, named, kinds, result)
+        if name in ("sort", "scatter") and result.dtype == torch.long:
+            return self._by_symbol.permuted(name, named)
         if not result.dtype.is_floating_point:
             return None if "empty" in name else self._by_symbol.exactly(op, name, named, kinds)
         name = f"{name}imum" if name in ("max", "min") and "other" in named else name
