@@ -67,8 +67,7 @@ def train(
 
     require_writable(out, folder=True)
     chosen = parse_seeds(seeds)
-    options: dict[str, Any] = {"seeds": len(chosen), "epochs": epochs, "alphabet": alphabet}
-    options["restarts"] = restarts
+    options: dict[str, Any] = {"epochs": epochs, "alphabet": alphabet, "restarts": restarts}
     setting = make_setting(language, cell, hidden, recipe, train_length, device, **options)
     shelf = Shelf(Store.create(Path(out)), setting)
     if missing := shelf.untrained(chosen):

@@ -1,4 +1,3 @@
-from .cookbook import get_recipe as get_recipe
 from .evaluation import accuracy_by_length as accuracy_by_length
 from .evaluation import exhaustive_errors as exhaustive_errors
 from .evaluation import persistence as persistence
@@ -7,6 +6,7 @@ from .modules import read_module as read_module
 from .network import Network as Network
 from .recipes import Phase as Phase
 from .recipes import Recipe as Recipe
+from .recipes import get_recipe as get_recipe
 from .saving import save_network as save_network
 from .training import Trained as Trained
 from .training import train as train

@@ -16,10 +16,16 @@ from lengen_core.errors import InputError
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import Automaton, Classes, Specification
 from lengen_core.rnn import kernel
-from lengen_core.rnn.cookbook import get_recipe
 from lengen_core.rnn.devices import KERNEL, REFERENCE, memory_limit, resolve_device
 from lengen_core.rnn.network import GATES, Cell, Network
-from lengen_core.rnn.recipes import LOSSES, MAX_LENGTH, TRACKING_LOSSES, Recipe, Restarting
+from lengen_core.rnn.recipes import (
+    LOSSES,
+    MAX_LENGTH,
+    TRACKING_LOSSES,
+    Recipe,
+    Restarting,
+    get_recipe,
+)
 from lengen_core.rnn.shapes import Flat, Parameters, Shape
 from lengen_core.rnn.tracking import training as tracking
 from lengen_core.rnn.tracking.problem import Problem
@@ -184,8 +190,8 @@ def train(
     assert isinstance(task, DFA) or not isinstance(task, Automaton)
     if device == KERNEL:
         assert isinstance(task, DFA)
-        one = kernel.Trainer(task, shape, recipe, train_length).train
-        return _in_threads(one, shape, chosen, jobs, progress)
+        trainer = kernel.Trainer(task, shape, recipe, train_length)
+        return _in_threads(trainer.train, shape, chosen, jobs, progress)
 
     def on_words(seeds: Sequence[int], place: str) -> Iterable[tuple[int, Flat]]:
         from lengen_core.rnn import reference

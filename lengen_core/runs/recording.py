@@ -51,9 +51,7 @@ def record(
 ) -> pd.DataFrame:
     """Train and measure whatever the store `out` lacks, and return a row for each seed."""
     chosen = parse_seeds(seeds)
-    setting = make_setting(
-        language, cell, hidden, recipe, train_length, device, seeds=len(chosen), epochs=epochs
-    )
+    setting = make_setting(language, cell, hidden, recipe, train_length, device, epochs=epochs)
     shelf = Shelf(Store.create(out), setting)
     train_missing(shelf, chosen, device)
     measure_missing(shelf, chosen)

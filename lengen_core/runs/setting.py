@@ -14,10 +14,9 @@ from lengen_core.errors import InputError, warn
 from lengen_core.languages.alphabets import BRACKETS
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import Automaton, Classes
-from lengen_core.rnn.cookbook import get_recipe
 from lengen_core.rnn.devices import resolve_device
 from lengen_core.rnn.network import Cell, Network
-from lengen_core.rnn.recipes import Phase, Recipe, Restarting, with_restarts
+from lengen_core.rnn.recipes import Phase, Recipe, Restarting, get_recipe, with_restarts
 from lengen_core.rnn.shapes import Shape
 from lengen_core.rnn.training import check_memory, check_setting, default_hidden, default_length
 from lengen_core.rnn.weights import from_state_dict
@@ -120,14 +119,13 @@ def make_setting(
     train_length: int | None = None,
     device: str = "cpu",
     *,
-    seeds: int = 1,
     epochs: int | None = None,
     alphabet: str | None = None,
     restarts: int | None = None,
 ) -> Setting:
     """A checked setting with every default filled in.
 
-    `auto` names the CPU's back end on every machine and for any number of `seeds`, so that a run
+    `auto` names the CPU's back end on every machine and for any number of seeds, so that a run
     can resume anywhere. A seed that it trains on a GPU says so in its row.
     """
     dfa = None if language == DYCK else _automaton(language, alphabet)
@@ -141,7 +139,7 @@ def make_setting(
         warn(f"the recipe {chosen.name} draws no words, so train_length does not affect training")
     if train_length is None:
         train_length = default_length(_task(dfa), chosen)
-    backend = resolve_device("cpu" if device == "auto" else device, seeds, dfa is not None)
+    backend = resolve_device("cpu" if device == "auto" else device, compiled=dfa is not None)
     label = language if language.startswith(("contains:", "regex:")) else Path(language).name
     binary, classes = (None, dfa) if isinstance(dfa, Classes) else (dfa, None)
     place = backend.partition(":")[0]

@@ -17,12 +17,10 @@ from pathlib import Path
 from lengen_core.errors import InputError
 from lengen_core.files import require_writable, write_atomic
 from lengen_core.languages.text import as_text_cell
-from lengen_core.runs.store import FORMAT, Damaged, locked, read_record, write_record
+from lengen_core.runs.store import Damaged, locked, read_record, write_record
 from lengen_core.sweep.execution import Executed
 from lengen_core.sweep.grid import OUT, Grid, Parameters
 from lengen_core.sweep.reporting import Row
-
-__all__ = ["FORMAT", "Folder"]
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,7 @@ def test_auto_names_one_folder_with_or_without_a_gpu(monkeypatch):
     names = set()
     for gpus in (0, 1):
         monkeypatch.setattr(devices, "_gpus", lambda gpus=gpus: gpus)
-        names |= {make_setting("contains:11", device="auto", seeds=n).name for n in (1, 500)}
+        names.add(make_setting("contains:11", device="auto").name)
     assert names == {make_setting("contains:11", device="cpu").name}
 
 

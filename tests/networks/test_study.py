@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from distributed import LocalCluster
 
-from lengen_book.experiments.networks import grid, pipeline, study
+from lengen_book.experiments.networks import auditing, grid, pipeline, study
 from lengen_book.experiments.networks.conditions import Condition, all_conditions
 from lengen_book.experiments.networks.criteria import with_criteria
 from lengen_book.ledger.alternatives import Readings
@@ -16,7 +16,6 @@ from lengen_book.ledger.claims import evaluate, read_claims
 from lengen_book.ledger.measures import benchmarks
 from lengen_book.ledger.measures import networks as measures
 from lengen_core.rnn.layers import prefix_logits
-from lengen_core.runs import auditing
 from lengen_core.runs.recording import measured, shelves
 from lengen_core.runs.store import Store
 from lengen_core.specs import parse_automaton
@@ -41,15 +40,19 @@ def test_a_seed_that_diverged_meets_no_criterion():
 def small_grid(monkeypatch):
     small = [Condition(name, "contains:11", name, 9, 2) for name in ("baseline", "provable")]
     monkeypatch.setattr(grid, "all_conditions", lambda: small)
-    monkeypatch.setattr(study, "ANALYSES", {})
     monkeypatch.setattr(study, "_draw_headline", lambda store: None)
+
+
+def run_study(store, scheduler=None):
+    pipeline.run(store, list(study.plan(store)), scheduler)
+    study.finish(store)
 
 
 def test_the_study_runs_on_a_scheduler(tmp_path, small_grid):
     store = Store.create(tmp_path, "tiny")
     loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, threads_per_worker=1, processes=False, **loopback) as cluster:
-        study.run_study(store, scheduler=cluster.scheduler_address)
+        run_study(store, scheduler=cluster.scheduler_address)
         assert sum(worker.state.executed_count for worker in cluster.workers.values()) >= 2
     assert grid.rows_of(store, "*")["verdict"].tolist() == ["refuted"] * 4
 
@@ -57,8 +60,8 @@ def test_the_study_runs_on_a_scheduler(tmp_path, small_grid):
 def test_an_interrupted_study_resumes_to_the_same_rows(tmp_path, small_grid, monkeypatch):
     monkeypatch.setattr(pipeline, "run_jobs", lambda f, jobs, **_: ((job, f(job)) for job in jobs))
     whole, broken = (Store.create(tmp_path / name, "tiny") for name in ("whole", "broken"))
-    study.run_study(whole)
-    study.run_study(broken)
+    run_study(whole)
+    run_study(broken)
     first, second = sorted(broken.root.glob("networks/*"))
     (first / "seed-1.safetensors").unlink()
     (second / "verdicts.csv").unlink()
@@ -66,7 +69,7 @@ def test_an_interrupted_study_resumes_to_the_same_rows(tmp_path, small_grid, mon
         {1: ["measures", "verdicts", "ways"]},
         {0: ["verdicts"], 1: ["verdicts"]},
     ]
-    study.run_study(broken)
+    run_study(broken)
     assert not list(study.plan(broken))
     a, b = (s.table(grid.ROWS).drop(columns=["seconds", "verify_seconds"]) for s in (whole, broken))
     pd.testing.assert_frame_equal(a, b)

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from lengen_book.experiments.networks import analyses
+from lengen_book.experiments.networks.auditing import WAYS, audited, ways_wrong
 from lengen_core.certificates import Certificate, check, read_certificate, verify
 from lengen_core.certificates.checker import Invalid, claims, validate
 from lengen_core.certificates.search.decision import decide
@@ -19,7 +20,6 @@ from lengen_core.languages import DFA, contains, from_regex
 from lengen_core.languages.specification import Specification
 from lengen_core.rnn import Network, save_network
 from lengen_core.rnn.layers import prefix_logits
-from lengen_core.runs.auditing import WAYS, audited, ways_wrong
 from lengen_core.runs.setting import make_setting
 from lengen_core.specs import parse_automaton, parse_specification
 

@@ -11,7 +11,7 @@ from lengen_book.figures import display, downloads
 from lengen_book.ledger.claims import Claim, evaluate, nearby_claims
 from lengen_book.ledger.findings import Count
 from lengen_book.ledger.verdicts import interval
-from lengen_core.runs.store import NotRun, Store
+from lengen_core.runs.store import Store
 
 AUDIT = "proved / refuted / unknown"
 BLIND_SPOTS = {
@@ -23,21 +23,6 @@ BLIND_SPOTS = {
     "one-edit pairs, length 100": "pairs",
 }
 """The paper's measure, and then what it cannot see."""
-
-
-def stored_or_stop(results: str) -> Store:
-    """The store that the rest of a training chapter reads. Without one the notebook ends here."""
-    try:
-        if results:
-            return Store.open(results)
-    except NotRun as missing:
-        display.say(f"The rest of this chapter reads stored runs. {missing}")
-    raise SystemExit(0)
-
-
-def select(store: Store, of: str) -> pd.DataFrame:
-    """The rows for "PATTERNS" or "PATTERNS: QUERY"; none if this scale leaves them out."""
-    return selected(store, of)
 
 
 def fraction(met: pd.Series) -> str:
@@ -158,7 +143,7 @@ def counts(
     name: str = "counts",
 ) -> None:
     """`show` a row for each selection of networks and a column for each measure of `tally`."""
-    chosen = {label: select(store, of) for label, of in rows.items()}
+    chosen = {label: selected(store, of) for label, of in rows.items()}
     table = {k: {h: tally(found, m) for h, m in columns.items()} for k, found in chosen.items()}
     show(store, name, table, caption=caption, corner=corner)
 
@@ -169,21 +154,3 @@ def listing(
     """Show a plain table that is made `of` a stored one, and write it as `NAME.csv`."""
     display.table(frame, caption=caption, data=run.data(of), name=name)
     run.options.export(name, frame)
-
-
-def beside_paper(
-    store: Store, headings: list[str], rows: Mapping[str, list[str]], *, caption: str
-) -> None:
-    """`show` a table whose cells are each a claim's id, "audit SELECTION" or empty."""
-    claims = nearby_claims(store)
-
-    def cell(name: str) -> Cell:
-        if name.startswith("audit "):
-            return tally(select(store, name.removeprefix("audit ")), AUDIT)
-        found = evaluate(claims[name], store).finding if name and claims else None
-        return (
-            Cell(Count(found.successes, found.trials), name) if isinstance(found, Count) else Cell()
-        )
-
-    table = {k: dict(zip(headings[1:], map(cell, row), strict=True)) for k, row in rows.items()}
-    show(store, "table", table, caption=caption, corner=headings[0])

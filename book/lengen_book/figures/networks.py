@@ -17,8 +17,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, PercentFormatter
 
 from lengen_book.experiments.networks.conditions import CURVES, KS, PROVABLE
+from lengen_book.experiments.networks.grid import selected
 from lengen_book.figures.display import COLOURS, THEIRS
-from lengen_book.figures.network_tables import select
 from lengen_book.figures.reported import LABEL, reported
 from lengen_book.figures.tidy import from_table
 from lengen_book.ledger.findings import Count
@@ -112,7 +112,7 @@ def certification(store: Store) -> Figure:
     for name in RECIPES:
         theirs = {f"paper_share_{c}": reported(f"table1-{name}-{t}") for t, c in _TESTS.items()}
         theirs["paper_mean_margin"] = reported(f"figure1-{name}")
-        rows = select(store, f"k3-{name}: held_out").assign(recipe=name)
+        rows = selected(store, f"k3-{name}: held_out").assign(recipe=name)
         frames.append(rows[["recipe", "seed", *_TESTS.values(), "margin"]].assign(**theirs))
     return _certification(pd.concat(frames))
 
@@ -148,7 +148,7 @@ def benchmark(store: Store) -> Figure:
         for recipe, k in ((recipe, k) for recipe in RECIPES for k in KS):
             ids = [f"table2-k{k}-{recipe}", f"figure2-k{k}" * (recipe == "two-phase")]
             theirs = reported(*ids) if column == "persistent" else math.nan
-            ours = _share(select(store, f"k{k}-{recipe}")[column])
+            ours = _share(selected(store, f"k{k}-{recipe}")[column])
             rows.append({"measure": title, "recipe": recipe, "k": k, **ours, "paper_share": theirs})
     return _benchmark(pd.DataFrame(rows))
 
@@ -175,7 +175,7 @@ def ablation(store: Store, recipes: Mapping[str, str]) -> Figure:
     frames = []
     for label, of in recipes.items():
         theirs = reported(f"table3-{of.partition(':')[0].removeprefix('k3-')}-persistent")
-        frames.append(select(store, of).assign(recipe=label, paper_share_persistence_1=theirs))
+        frames.append(selected(store, of).assign(recipe=label, paper_share_persistence_1=theirs))
     return _ablation(pd.concat(frames))
 
 
@@ -239,7 +239,7 @@ def _tally(verdicts: pd.Series) -> dict[str, int]:
 
 def verdicts(store: Store, selections: Mapping[str, str]) -> Figure:
     """The share proved, undecided and refuted in each selection of networks."""
-    groups = {label: rows for label, of in selections.items() if len(rows := select(store, of))}
+    groups = {label: rows for label, of in selections.items() if len(rows := selected(store, of))}
     table = [{"selection": label} | _tally(rows["verdict"]) for label, rows in groups.items()]
     return _verdicts(pd.DataFrame(table, columns=["selection", "networks", *VERDICTS]))
 
@@ -270,7 +270,7 @@ def _stacked(axes: Axes, labels: pd.Series, table: pd.DataFrame) -> None:
 def _by_k(store: Store, panels: Mapping[str, tuple[str, str]]) -> Figure:
     """For each title, a selection with `{}` for k, and the column of verdicts to count."""
     table = [
-        {"property": title, "k": k} | _tally(select(store, of.format(k))[column])
+        {"property": title, "k": k} | _tally(selected(store, of.format(k))[column])
         for title, (of, column) in panels.items()
         for k in KS
     ]
@@ -342,7 +342,7 @@ def proved_by_length(store: Store) -> Figure:
     for name in CURVES:
         about = {"language": name.replace("k", "k = ").replace("-", " ")}
         enough = {"pinning_length": pin_down(parse_automaton(PROVABLE[name])).length}
-        groups = select(store, f"provable-curve-{name}").groupby("train_length")["proved"]
+        groups = selected(store, f"provable-curve-{name}").groupby("train_length")["proved"]
         table += [about | enough | {"train_length": n} | _share(met) for n, met in groups]
     return _curves(pd.DataFrame(table).rename(columns={"count": "proved"}))
 

@@ -15,15 +15,13 @@ from typing import Any
 import yaml
 
 from lengen_book.ledger.claims import evaluate, read_claims
-from lengen_book.site.chapters import NOTEBOOKS, execute, read_chapters, seconds_of
+from lengen_book.site.chapters import NOTEBOOKS, read_chapters, seconds_of
 from lengen_book.site.files import Files, with_instructions
 from lengen_book.site.pages import counted_rows, from_ledger
 from lengen_book.site.viewer import write_viewer
 from lengen_core.errors import InputError
 from lengen_core.files import write_atomic
 from lengen_core.runs.store import Store
-
-__all__ = ["BOOK", "NOTEBOOKS", "NOT_RESULTS", "build", "chapter_names", "execute"]
 
 BOOK = Path("book")
 NOT_RESULTS = shutil.ignore_patterns(".*", "*.log")

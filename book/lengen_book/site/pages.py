@@ -15,20 +15,13 @@ from lengen_book.figures import display, networks
 from lengen_book.figures.display import data_link, named_table
 from lengen_book.figures.downloads import as_csv
 from lengen_book.ledger.alternatives import Readings, with_alternatives
-from lengen_book.ledger.claims import SOURCES, Claim, Row, evaluate, ledger_table, rows_file
+from lengen_book.ledger.claims import SOURCES, Row, ledger_table, rows_file
 from lengen_book.ledger.findings import Correlation, Count, Estimate
 from lengen_book.ledger.measures import benchmarks as benchmark_measures
 from lengen_book.ledger.measures import crasp as crasp_measures
 from lengen_book.ledger.measures import networks as network_measures
 from lengen_book.ledger.verdicts import LEVEL, Verdict
 from lengen_core.runs.store import NotRun, Store, provenance
-
-
-def substitutions(
-    store: Store, claims: Sequence[Claim], chapter_seconds: Mapping[str, float]
-) -> dict[str, Any]:
-    """Every substitution that the book's pages may use."""
-    return from_ledger(store, [evaluate(claim, store) for claim in claims], chapter_seconds)
 
 
 def counted_rows(rows: Iterable[Row]) -> dict[str, bytes]:
@@ -40,7 +33,7 @@ def counted_rows(rows: Iterable[Row]) -> dict[str, bytes]:
 def from_ledger(
     store: Store, rows: Sequence[Row], chapter_seconds: Mapping[str, float]
 ) -> dict[str, Any]:
-    """`substitutions`, for claims that are evaluated already."""
+    """Every substitution that the book's pages may use."""
     readings = Readings.of(store, {row.claim.id: row.claim for row in rows})
     rows = with_alternatives(rows, store, readings)
     caption = (

@@ -9,23 +9,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from lengen_book.experiments.cache import TABLES
 from lengen_book.experiments.networks.study import compare_runs, finish
 from lengen_book.site.building import NOT_RESULTS, chapter_names
 from lengen_book.site.chapters import compute_chapters
 from lengen_core.errors import InputError
 from lengen_core.runs.store import Scale, Store, provenance, read_record, write_record
-
-__all__ = [
-    "FINISHED",
-    "TABLES",
-    "compare_tables",
-    "comparison",
-    "compute",
-    "executed",
-    "promote",
-    "table_names",
-]
 
 FINISHED = "finished.json"
 """Written into a store once everything in it has been computed, with the wall time it took."""

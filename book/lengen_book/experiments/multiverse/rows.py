@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from lengen_book.experiments.changes import settings
 from lengen_book.experiments.multiverse.training import jobs, work
 from lengen_book.experiments.networks.experiment import Options
 from lengen_core.errors import InputError
-from lengen_core.rnn.changes import settings
 from lengen_core.runs.pool import Failure, run_jobs
 from lengen_core.runs.progress import Meter
 from lengen_core.runs.setting import Setting

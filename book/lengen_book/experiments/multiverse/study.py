@@ -6,6 +6,7 @@ from functools import cache
 
 import pandas as pd
 
+from lengen_book.experiments.changes import changed
 from lengen_book.experiments.multiverse import fitting, protocol
 from lengen_book.experiments.multiverse.protocol import Axes
 from lengen_book.experiments.multiverse.readings import Reading, readings, setting_of
@@ -16,7 +17,6 @@ from lengen_book.experiments.networks.grid import SIZES, TINY_EPOCHS
 from lengen_book.experiments.plans import named
 from lengen_book.figures import display
 from lengen_book.ledger.claims import Claim
-from lengen_core.rnn.changes import changed
 from lengen_core.runs.setting import Setting
 
 _SMALL = 3

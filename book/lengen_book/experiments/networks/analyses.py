@@ -1,13 +1,13 @@
 """Tables computed from stored networks: those for k = 3, unless a table says otherwise."""
 
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from lengen_book.experiments.networks import diagnostics
+from lengen_book.experiments.networks import auditing, diagnostics
 from lengen_book.experiments.networks.extraction import extract_dfa
 from lengen_book.experiments.networks.grid import networks_of, selected
 from lengen_core.certificates import verify
@@ -18,7 +18,7 @@ from lengen_core.rnn.evaluation import PERSISTENT, accuracy, all_words
 from lengen_core.rnn.margin import margin
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.shapes import Shape
-from lengen_core.runs import auditing, measuring
+from lengen_core.runs import measuring
 from lengen_core.runs.restarts import NO_HURRY
 from lengen_core.runs.store import NotRun, Store
 
@@ -203,12 +203,3 @@ def early_matches(store: Store) -> pd.DataFrame:
             rows.append((name, row.seed, row.train_length, row.forgot, verdict, word or ""))
     columns = "condition seed latest forgot verdict counterexample"
     return pd.DataFrame(rows, columns=columns.split())
-
-
-ANALYSES: dict[str, Callable[[Store], pd.DataFrame]] = {
-    f"rnn-{make.__name__.replace('_', '-')}": make
-    for make in (
-        *(standard_diagnostics, dimensions, confinement, clamping),
-        *(million, controls, equal_terms, early_matches),
-    )
-}

@@ -11,6 +11,7 @@ from typing import Any
 import pandas as pd
 
 from lengen_book.experiments.cache import STORED_ONLY, export, open_store
+from lengen_book.experiments.changes import checked, settings
 from lengen_book.experiments.networks import pipeline
 from lengen_book.experiments.networks.conditions import Condition, all_conditions
 from lengen_book.experiments.networks.criteria import with_criteria
@@ -26,7 +27,6 @@ from lengen_book.experiments.plans import digest, named
 from lengen_book.figures import display
 from lengen_core.errors import InputError
 from lengen_core.files import require_writable
-from lengen_core.rnn.changes import checked, settings
 from lengen_core.rnn.devices import resolve_device
 from lengen_core.runs.shelf import Shelf
 from lengen_core.runs.store import Scale, Store

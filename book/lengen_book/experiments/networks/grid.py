@@ -9,13 +9,13 @@ from typing import Any
 
 import pandas as pd
 
+from lengen_book.experiments.changes import changed
 from lengen_book.experiments.networks.conditions import Condition, all_conditions
 from lengen_book.experiments.networks.criteria import with_criteria
 from lengen_core.interpolator import learn_dfa
 from lengen_core.languages import DFA, Sample
-from lengen_core.rnn.changes import changed
-from lengen_core.rnn.cookbook import get_recipe
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.recipes import get_recipe
 from lengen_core.runs.setting import Setting, make_setting
 from lengen_core.runs.shelf import Shelf
 from lengen_core.runs.store import NotRun, Scale, Store

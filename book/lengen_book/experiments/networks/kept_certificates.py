@@ -1,6 +1,5 @@
 """The few certificates that a store keeps. The others are made again on demand."""
 
-import shutil
 import time
 from pathlib import Path
 
@@ -30,13 +29,6 @@ CONDITIONS = (
 )
 _COLUMNS = "condition seed language min_length units boxes nodes check_seconds weights certificate"
 _EFFORT = 0.2
-
-
-def keep_certificates(store: Store) -> None:
-    """Store the table of `first_proofs`, and the proofs beside it."""
-    started = time.process_time()
-    shutil.rmtree(store.root / TABLE, ignore_errors=True)
-    store.put_table(TABLE, first_proofs(store), time.process_time() - started)
 
 
 def first_proofs(store: Store) -> pd.DataFrame:

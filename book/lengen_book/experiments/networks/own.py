@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
+from lengen_book.experiments.networks import auditing
 from lengen_book.experiments.networks.experiment import Options
 from lengen_core.rnn.training import parse_seeds
-from lengen_core.runs import auditing, record
+from lengen_core.runs import record
 from lengen_core.runs.setting import make_setting
 from lengen_core.runs.shelf import Shelf
 
@@ -32,7 +33,7 @@ def own_networks(notebook: Mapping[str, Any], options: Options) -> pd.DataFrame:
         return pd.DataFrame()
     out = options.writable("the chapter's first setting")
     record(**own, seeds=seeds, device=options.device, out=out.root)
-    shelf = Shelf(out, make_setting(**own, device=options.device, seeds=len(seeds)))
+    shelf = Shelf(out, make_setting(**own, device=options.device))
     if dfa := shelf.setting.dfa:
         for seed in shelf.lacking("verdicts", auditing.VERSION, seeds):
             shelf.add("verdicts", {seed: auditing.audited(shelf.setting, shelf.network(seed), dfa)})

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from lengen_book.experiments.networks import auditing
 from lengen_core.certificates import verify
 from lengen_core.errors import InputError
 from lengen_core.languages.dfa import DFA, explore
@@ -19,7 +20,7 @@ from lengen_core.rnn import dynamics, sampling
 from lengen_core.rnn.devices import KERNEL, resolve_device
 from lengen_core.rnn.kernel import Stream
 from lengen_core.rnn.network import Network
-from lengen_core.runs import auditing, measuring
+from lengen_core.runs import measuring
 from lengen_core.runs.pool import Failure, run_jobs
 from lengen_core.runs.progress import Meter
 from lengen_core.runs.recording import measured

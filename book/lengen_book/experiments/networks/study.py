@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import pandas as pd
 
 from lengen_book.experiments.networks import pipeline
-from lengen_book.experiments.networks.analyses import ANALYSES
 from lengen_book.experiments.networks.grid import (
     ROWS,
     conditions_of,
@@ -30,15 +29,6 @@ def plan(store: Store) -> Iterator[pipeline.Job]:
         seeds = [s for s in condition.seeds_at(store.scale) if (name, s) not in planned]
         planned.update((name, seed) for seed in seeds)
         yield from pipeline.jobs_for(shelf, target, seeds)
-
-
-def run_study(store: Store, *, scheduler: str | None = None) -> None:
-    """Train, measure, audit and analyse the registered grid without the notebooks."""
-    pipeline.run(store, list(plan(store)), scheduler)
-    finish(store)
-    for name, analysis in ANALYSES.items():
-        started = time.process_time()
-        store.put_table(name, analysis(store), time.process_time() - started)
 
 
 def finish(store: Store) -> None:

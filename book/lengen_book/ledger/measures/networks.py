@@ -289,11 +289,6 @@ def each_loss_needed(store: Store, success: str = "perfect and certified") -> St
     return _by_condition(needed, f"full {_fraction(full)}, {ours}", rows, success)
 
 
-def narrow_basins(store: Store) -> pd.DataFrame:
-    """The networks at k = 5 with a positive margin and half their dimensions tight that fail."""
-    return _among(store, "k5-*", _NARROW)
-
-
 def basins(store: Store, within: tuple[float, float] | None = None) -> Statement:
     """Whether the paper's two recipes give such networks that fail only after the match.
 

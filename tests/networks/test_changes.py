@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from lengen_book.experiments.changes import changed, settings
 from lengen_core.errors import InputError
 from lengen_core.languages import contains
 from lengen_core.rnn import get_recipe, train
-from lengen_core.rnn.changes import changed, settings
-from lengen_core.rnn.cookbook import RECIPES
+from lengen_core.rnn.recipes import RECIPES
 from lengen_core.rnn.shapes import Shape
 from lengen_core.rnn.training import memory_per_seed
 
