@@ -34,19 +34,19 @@ const lengenNetwork = (() => {
   };
 
   /** For each prefix, the empty one too: the automaton's state, the hidden state and the logit. */
-  function follow(shelf, seed, symbols) {
-    const { weights, boxes } = shelf.seeds[seed], w = tensors(weights), n = w["fc.weight"].length;
-    const drives = shelf.alphabet.map((_, symbol) => affine(
-      w["rnn.weight_ih_l0"], w["rnn.bias_ih_l0"], shelf.alphabet.map((_, i) => +(i === symbol))));
-    let h = Array(n).fill(0), c = shelf.cell === "lstm" ? h : [], state = 0;
+  function follow(group, seed, symbols) {
+    const { weights, boxes } = group.seeds[seed], w = tensors(weights), n = w["fc.weight"].length;
+    const drives = group.alphabet.map((_, symbol) => affine(
+      w["rnn.weight_ih_l0"], w["rnn.bias_ih_l0"], group.alphabet.map((_, i) => +(i === symbol))));
+    let h = Array(n).fill(0), c = group.cell === "lstm" ? h : [], state = 0;
     const steps = [null, ...symbols].map((symbol, length) => {
       if (length) {
         const recurrent = affine(w["rnn.weight_hh_l0"], w["rnn.bias_hh_l0"], h);
-        [h, c] = cells[shelf.cell](h, c, drives[symbol], recurrent, n);
-        state = shelf.moves[state][symbol];
+        [h, c] = cells[group.cell](h, c, drives[symbol], recurrent, n);
+        state = group.moves[state][symbol];
       }
-      const [logit] = affine(w["fc.weight"], w["fc.bias"], h), accepting = shelf.accepting[state];
-      const wrong = length >= shelf.from && logit > 0 !== accepting;
+      const [logit] = affine(w["fc.weight"], w["fc.bias"], h), accepting = group.accepting[state];
+      const wrong = length >= group.from && logit > 0 !== accepting;
       return { symbol, state, accepting, logit, wrong, hidden: [...h, ...c] };
     });
     if (boxes) markBoxes(boxes, steps);

@@ -25,7 +25,7 @@ const lengenViewer = (() => {
       <svg data-part="units" role="img" aria-label="Each unit of the hidden state"></svg>
       <p data-part="proof"></p>
     </div>`;
-  let root, fields, shelf, steps, timer;
+  let root, fields, group, steps, timer;
   const part = (name) => root.querySelector(`[data-part="${name}"]`);
   const answer = (accepts) => (accepts ? "accepts" : "rejects");
   const escaped = (text) => new Option(text).innerHTML;
@@ -60,36 +60,36 @@ const lengenViewer = (() => {
     if (fields.setting.value !== folder) fields.setting.value = folder;
     const found = await load(folder);
     if (fields.setting.value !== folder) return; // another was chosen meanwhile
-    shelf = found;
-    const seeds = Object.entries(shelf.seeds);
+    group = found;
+    const seeds = Object.entries(group.seeds);
     fields.seed.replaceChildren(...seeds.map(([number, { verdict, boxes }]) =>
       new Option(`${number}: ${verdict}${boxes ? ", proof stored" : ""}`, number)));
     const usual = seeds.find(([, network]) => network.word) ?? seeds[0];
-    fields.seed.value = Object.hasOwn(shelf.seeds, seed) ? seed : usual[0];
+    fields.seed.value = Object.hasOwn(group.seeds, seed) ? seed : usual[0];
     fields.example.value = `${folder} ${fields.seed.value}`;
-    fields.word.value = word ?? (shelf.seeds[fields.seed.value].word || fields.word.value);
+    fields.word.value = word ?? (group.seeds[fields.seed.value].word || fields.word.value);
     if (word == null && !fields.word.value) fields.word.value = "0110110111010010";
     read();
   }
 
   function read() {
     stop();
-    const word = fields.word.value.replace(/\s/g, ""), network = shelf.seeds[fields.seed.value];
-    const symbols = [...word].map((symbol) => shelf.alphabet.indexOf(symbol));
+    const word = fields.word.value.replace(/\s/g, ""), network = group.seeds[fields.seed.value];
+    const symbols = [...word].map((symbol) => group.alphabet.indexOf(symbol));
     if (symbols.includes(-1))
       return fail(new Error(`Symbol ${symbols.indexOf(-1) + 1}, “${[...word][symbols.indexOf(-1)]}”,
-        is not one of ${shelf.alphabet.join(", ")}.`));
+        is not one of ${group.alphabet.join(", ")}.`));
     if (symbols.length > LONGEST) return fail(new Error(`At most ${LONGEST} symbols can be shown.`));
-    steps = lengenNetwork.follow(shelf, fields.seed.value, symbols);
+    steps = lengenNetwork.follow(group, fields.seed.value, symbols);
     const first = steps.findIndex((step) => step.wrong);
     const verdict = {
-      proved: `proved right on every word from length ${shelf.from} on`,
+      proved: `proved right on every word from length ${group.from} on`,
       refuted: network.word ? "refuted" : "refuted, by a word too long to be stored",
       unknown: "neither proved nor refuted",
     }[network.verdict];
-    part("about").textContent = `For ${shelf.language} this network is ${verdict}. ` + (
+    part("about").textContent = `For ${group.language} this network is ${verdict}. ` + (
       first >= 0 ? `On this word it first errs after ${first} symbols.`
-      : word.length < shelf.from ? `Its answers count from length ${shelf.from} on.`
+      : word.length < group.from ? `Its answers count from length ${group.from} on.`
       : "It makes no error on this word.");
     fields.error.disabled = first < 0;
     fields.step.max = symbols.length;
@@ -101,7 +101,7 @@ const lengenViewer = (() => {
   function remember() {
     const query = new URLSearchParams({ network: fields.setting.value, seed: fields.seed.value });
     const { value } = fields.word;
-    if (value !== shelf.seeds[fields.seed.value].word && value.length <= 2000) query.set("word", value);
+    if (value !== group.seeds[fields.seed.value].word && value.length <= 2000) query.set("word", value);
     history.replaceState(null, "", `?${query}`);
   }
 
@@ -112,7 +112,7 @@ const lengenViewer = (() => {
     part("now").innerHTML = `After ${at} of ${steps.length - 1} symbols the automaton is in state
       ${state} and ${answer(accepting)}. The logit is ${logit.toPrecision(4)}, so the network
       ${answer(logit > 0)}. ${wrong ? '<strong class="verdict differs">wrong</strong>' : ""}`;
-    part("automaton").innerHTML = "States, the accepting ones ringed twice: " + shelf.accepting.map(
+    part("automaton").innerHTML = "States, the accepting ones ringed twice: " + group.accepting.map(
       (ringed, q) => `<span class="state ${ringed ? "accepting" : ""}"
         aria-current="${q === state}">${q}</span>`).join(" ");
     drawLogits(at);
@@ -135,7 +135,7 @@ const lengenViewer = (() => {
     const last = steps.length - 1, svg = part("logits");
     const reach = Math.ceil(steps.reduce((most, step) => Math.max(most, Math.abs(step.logit)), 1));
     const { x, y, axis } = frame(svg, 200, last, reach);
-    const side = steps.map(({ accepting }, i) => i < shelf.from ? ""
+    const side = steps.map(({ accepting }, i) => i < group.from ? ""
       : `H${x(i - 0.5)}V${y(accepting ? -reach : reach)}`).join("");
     const errors = steps.map(({ wrong, logit }, i) =>
       wrong ? `M${x(i) - 4} ${y(logit) - 4}l8 8m0 -8l-8 8` : "").join("");
@@ -152,10 +152,10 @@ const lengenViewer = (() => {
     const from = Math.max(0, Math.min(at - (count >> 1), steps.length - count));
     const lines = {
       read: (_, i) => i,
-      symbol: ({ symbol }) => escaped(shelf.alphabet[symbol] ?? ""),
+      symbol: ({ symbol }) => escaped(group.alphabet[symbol] ?? ""),
       state: ({ state }) => state,
       logit: ({ logit, wrong }) => (wrong ? `<strong>${logit.toFixed(1)}×</strong>` : logit.toFixed(1)),
-      ...(shelf.seeds[fields.seed.value].boxes && { box: ({ box }) => box ?? "·" }),
+      ...(group.seeds[fields.seed.value].boxes && { box: ({ box }) => box ?? "·" }),
     };
     part("tape").innerHTML = Object.entries(lines).map(([name, text]) =>
       `<tr><th scope="row">${name}</th>${steps.slice(from, from + count).map((step, i) =>
@@ -163,14 +163,14 @@ const lengenViewer = (() => {
   }
 
   function drawUnits(at) {
-    const { boxes, verdict } = shelf.seeds[fields.seed.value], { hidden, box } = steps[at];
+    const { boxes, verdict } = group.seeds[fields.seed.value], { hidden, box } = steps[at];
     const { low = [], high = [] } = boxes?.[box] ?? {}, svg = part("units");
     const reach = Math.ceil(Math.max(1, ...[...hidden, ...low, ...high].map(Math.abs)) - 0.05);
     const { x, y, axis } = frame(svg, 150, hidden.length, reach), width = 0.7 * (x(1) - x(0));
     const walls = low.map((least, i) => `<rect class="box" x="${x(i + 0.15)}" y="${y(high[i]) - 2}"
       width="${width}" height="${y(least) - y(high[i]) + 4}"/>`);
     const dots = hidden.map((value, i) => `<circle cx="${x(i + 0.5)}" cy="${y(value)}" r="2.5"/>`);
-    const name = shelf.cell === "lstm" ? "hidden state by unit: h, then c" : "hidden state by unit";
+    const name = group.cell === "lstm" ? "hidden state by unit: h, then c" : "hidden state by unit";
     svg.innerHTML = axis + walls.join("") + dots.join("") + label(root.clientWidth / 2, 142, name);
     const path = steps.slice(0, at + 1).flatMap((step) => step.box ?? []);
     part("proof").textContent = !boxes
@@ -204,8 +204,8 @@ const lengenViewer = (() => {
     fields.example.onchange = () => pick(...fields.example.value.split(" "));
     fields.setting.onchange = () => pick(fields.setting.value);
     fields.seed.onchange = () => pick(fields.setting.value, fields.seed.value);
-    fields.word.oninput = () => shelf && read();
-    fields.word.onchange = () => shelf && remember();
+    fields.word.oninput = () => group && read();
+    fields.word.onchange = () => group && remember();
     fields.step.oninput = () => go(fields.step.value);
     fields.back.onclick = () => go(fields.step.value - 1);
     fields.next.onclick = () => go(+fields.step.value + 1);

@@ -58,10 +58,10 @@ def train(
 ) -> None:
     """Train one network per seed. Seeds already in the folder are kept."""
     from lengen_core.rnn.training import parse_seeds
+    from lengen_core.runs.networks import NetworkFolder
     from lengen_core.runs.progress import Tally
     from lengen_core.runs.restarts import Attempted
     from lengen_core.runs.setting import make_setting
-    from lengen_core.runs.shelf import Shelf
     from lengen_core.runs.store import Store
     from lengen_core.runs.training import train_missing
 
@@ -69,8 +69,8 @@ def train(
     chosen = parse_seeds(seeds)
     options: dict[str, Any] = {"epochs": epochs, "alphabet": alphabet, "restarts": restarts}
     setting = make_setting(language, cell, hidden, recipe, train_length, device, **options)
-    shelf = Shelf(Store.create(Path(out)), setting)
-    if missing := shelf.untrained(chosen):
+    stored = NetworkFolder(Store.create(Path(out)), setting)
+    if missing := stored.untrained(chosen):
         each, again = setting.recipe.epochs, getattr(setting.recipe, "restarts", 0)
         with Tally("epochs", len(missing) * each) as tally:
 
@@ -80,10 +80,10 @@ def train(
                 tally.say(f"{line}, {best.seconds:.1f} s")
                 tally.total += each * (verdict != "proved" and best.attempts <= again)
 
-            train_missing(shelf, missing, device, jobs, tally.add, report)
-    rows, folder = shelf.rows(chosen), out / shelf.folder.relative_to(shelf.store.root)
+            train_missing(stored, missing, device, jobs, tally.add, report)
+    rows, folder = stored.rows(chosen), out / stored.path.relative_to(stored.store.root)
     failed = rows["seed"][rows["status"] == "failed"].tolist()
-    paths = [str(folder / shelf.weights(seed).name) for seed in chosen if seed not in failed]
+    paths = [str(folder / stored.weights(seed).name) for seed in chosen if seed not in failed]
     fields: dict[str, Any] = {"networks": paths, "failed": failed, "device": setting.backend}
     ready, proved, notes = len(paths), "", {"diverged": failed}
     if "attempts" in rows:

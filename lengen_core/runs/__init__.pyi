@@ -1,4 +1,4 @@
-from .recording import all_rows as all_rows
+from .networks import all_rows as all_rows
 from .recording import record as record
 from .restarts import Attempted as Attempted
 from .restarts import train_proved as train_proved

@@ -1,20 +1,20 @@
-"""The one call behind the training notebooks, and reading its rows back."""
+"""The one call behind the training notebooks."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from lengen_core.errors import InputError
 from lengen_core.languages.dfa import DFA
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.recipes import Recipe
 from lengen_core.rnn.training import parse_seeds
 from lengen_core.runs import measuring
+from lengen_core.runs.networks import NetworkFolder
 from lengen_core.runs.setting import Setting, make_setting
-from lengen_core.runs.shelf import Shelf
-from lengen_core.runs.store import Store, read_record
+from lengen_core.runs.store import Store
 from lengen_core.runs.training import train_missing
 
 
@@ -27,14 +27,6 @@ def measured(setting: Setting, network: Network, target: DFA | None = None) -> d
     else:
         row = measuring.measure_network(network, target or setting.dfa, setting.train_length)
     return {"version": measuring.VERSION, **row}
-
-
-def measure_missing(shelf: Shelf, seeds: Sequence[int]) -> None:
-    """Measure, from their stored weights, the seeds that have no current row."""
-    todo = shelf.lacking("measures", measuring.VERSION, seeds)
-    for first in range(0, len(todo), 50):
-        group = todo[first : first + 50]
-        shelf.add("measures", {s: measured(shelf.setting, shelf.network(s)) for s in group})
 
 
 def record(
@@ -52,27 +44,7 @@ def record(
     """Train and measure whatever the store `out` lacks, and return a row for each seed."""
     chosen = parse_seeds(seeds)
     setting = make_setting(language, cell, hidden, recipe, train_length, device, epochs=epochs)
-    shelf = Shelf(Store.create(out), setting)
-    train_missing(shelf, chosen, device)
-    measure_missing(shelf, chosen)
-    return shelf.rows(chosen)
-
-
-def shelves(store: Store) -> list[Shelf]:
-    """Every setting that a store holds."""
-    found = []
-    for path in sorted(store.root.glob("networks/*/setting.json")):
-        try:
-            found.append(Shelf(store, Setting.from_record(read_record(path)["setting"])))
-        except (KeyError, TypeError) as error:
-            raise InputError(f"{path}: not a setting ({error})") from None
-        if found[-1].folder != path.parent:
-            raise InputError(f"{path}: the setting does not match the name of its folder")
-    return found
-
-
-def all_rows(store: Store | str | os.PathLike[str]) -> pd.DataFrame:
-    """A row for every network in a store, or in the folder that holds one."""
-    store = store if isinstance(store, Store) else Store.open(store)
-    frames = [shelf.rows(shelf.read("training").index) for shelf in shelves(store)]
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    folder = NetworkFolder(Store.create(out), setting)
+    train_missing(folder, chosen, device)
+    folder.fill("measures", measuring.VERSION, chosen, partial(measured, setting))
+    return folder.rows(chosen)

@@ -1,29 +1,38 @@
-"""The result store: a folder of plain files, each written atomically.
+"""Results on disk, and how all work on them resumes.
 
-`store.json` gives the format version and the scale, and `tables/NAME.csv` is a computed table
-whose provenance is in `tables/NAME.json`. `lengen_core.runs` adds trained networks.
+A result is filed under a hash of all that decides it, so a changed setting never meets a stale
+one. To resume is to ask which keys are missing and hand them to `resume`, which keeps results as
+they finish. Files are written atomically, and writers that could meet hold `locked`.
+
+In a `Store`, `store.json` gives the format version and the scale, and `tables/NAME.csv` is a
+computed table whose provenance is in `tables/NAME.json`. `runs.networks` lays out trained networks
+beside them, and `sweep.folder` a sweep's runs.
 """
 
 import json
 import logging
 import os
 import platform
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Collection, Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import pandas as pd
 from filelock import FileLock, Timeout
 
 from lengen_core.errors import InputError
 from lengen_core.files import write_atomic
+from lengen_core.runs.pool import Failure
 
 FORMAT = 1
 Scale = Literal["tiny", "quick", "paper"]
+Key = TypeVar("Key")
+Result = TypeVar("Result")
 _SECONDS_IN_SILENCE = 2
 
 
@@ -91,6 +100,39 @@ class Store:
         write_record(
             path.with_suffix(".json"), record | ({} if about is None else {"about": about})
         )
+
+
+def resume(
+    missing: Collection[Key],
+    compute: Callable[[list[Key]], Generator[tuple[Key, Result | Failure], None, None]],
+    keep: Callable[[dict[Key, Result]], object],
+    progress: Callable[[int, int], object] = lambda ended, total: None,
+    seconds_at_risk: float = 0,
+) -> dict[Key, Failure]:
+    """Compute the missing results, `keep` them as they finish, and return the failures.
+
+    Where writing costs more than computing, results are kept together every `seconds_at_risk`.
+    An error or Ctrl-C loses none that has finished, and a killed process only those.
+    """
+    failures, pending, kept_at = dict[Key, Failure](), dict[Key, Result](), time.monotonic()
+    progress(0, len(missing))
+    if not missing:
+        return failures
+    with closing(compute(list(missing))) as finished:
+        try:
+            for ended, (key, result) in enumerate(finished, 1):
+                if isinstance(result, Failure):
+                    failures[key] = result
+                else:
+                    pending[key] = result
+                if pending and time.monotonic() >= kept_at + seconds_at_risk:
+                    keep(pending)
+                    pending, kept_at = {}, time.monotonic()
+                progress(ended, len(missing))
+        finally:
+            if pending:
+                keep(pending)
+    return failures
 
 
 @contextmanager

@@ -1,20 +1,17 @@
-"""The training stage: put the missing seeds of a setting on its shelf."""
+"""The training stage: train the seeds that a setting's folder lacks."""
 
-import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any
 
-from lengen_core.files import write_atomic
 from lengen_core.rnn.devices import KERNEL, resolve_device
 from lengen_core.rnn.recipes import Restarting
 from lengen_core.rnn.saving import weights_bytes
 from lengen_core.rnn.training import Progress, train
+from lengen_core.runs.networks import SECONDS_AT_RISK, NetworkFolder, Outcome
 from lengen_core.runs.restarts import Attempted, train_proved
 from lengen_core.runs.setting import Setting
-from lengen_core.runs.shelf import Shelf
+from lengen_core.runs.store import resume
 
-Outcome = tuple[int, bytes | None, dict[str, Any]]
-"""A seed, its weights file unless it diverged, and its row."""
 Report = Callable[[Attempted], object]
 
 
@@ -25,7 +22,7 @@ def outcomes(
     jobs: int | None = 1,
     progress: Progress = lambda epochs: None,
     report: Report = lambda best: None,
-) -> Iterable[Outcome]:
+) -> Generator[tuple[int, Outcome], None, None]:
     """Train seeds without touching a disk, so that any machine can do it."""
     place = resolve_device(device or setting.backend, len(seeds), setting.backend == KERNEL)
     options: dict[str, Any] = {
@@ -47,33 +44,22 @@ def outcomes(
             row["trained_on"] = backend
         if isinstance(trained, Attempted):
             row |= {"attempts": trained.attempts, "task_verdict": trained.verification.verdict}
-        yield trained.seed, weights, row
-
-
-def keep(shelf: Shelf, finished: Iterable[Outcome]) -> None:
-    """Store outcomes as they come. Rows follow their weights, at most a second behind."""
-    pending, flushed = {}, time.monotonic()
-    try:
-        for seed, weights, row in finished:
-            if weights is not None:
-                write_atomic(shelf.weights(seed), weights)
-            pending[seed] = row
-            if time.monotonic() - flushed > 1:
-                shelf.add("training", pending)
-                pending, flushed = {}, time.monotonic()
-    finally:
-        shelf.add("training", pending)
+        yield trained.seed, Outcome(weights, row)
 
 
 def train_missing(
-    shelf: Shelf,
+    folder: NetworkFolder,
     seeds: Iterable[int],
     device: str,
     jobs: int | None = None,
     progress: Progress = lambda epochs: None,
     report: Report = lambda best: None,
 ) -> None:
-    """Train and store the seeds that a shelf lacks. `device` matters if it is auto or cuda:N."""
-    if missing := shelf.untrained(seeds):
-        place = device if ":" in device or device == "auto" else None
-        keep(shelf, outcomes(shelf.setting, missing, place, jobs, progress, report))
+    """Train and store the seeds that are missing. `device` matters if it is auto or cuda:N."""
+    place = device if ":" in device or device == "auto" else None
+    resume(
+        folder.untrained(seeds),
+        lambda missing: outcomes(folder.setting, missing, place, jobs, progress, report),
+        folder.keep,
+        seconds_at_risk=SECONDS_AT_RISK,
+    )

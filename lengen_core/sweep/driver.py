@@ -6,12 +6,14 @@ import tempfile
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from lengen_core.errors import InputError
 from lengen_core.files import require_writable
 from lengen_core.languages.text import FilePath
 from lengen_core.runs.pool import Failure, check_workers, connect, run_jobs
+from lengen_core.runs.store import resume
 from lengen_core.sweep import inputs
 from lengen_core.sweep.execution import Executed, Runner
 from lengen_core.sweep.folder import Folder
@@ -74,23 +76,23 @@ def sweep(
         return Summary(0, len(finished), [], list(todo.values()), folder.table)
     with folder.held():
         finished, todo = _survey(plan, folder)
-        skipped, failed = len(finished), []
+        skipped, failed = len(finished), dict[str, FailedRun]()
+
+        def keep(runs: dict[str, Executed]) -> None:
+            for name, run in runs.items():
+                if run.error is None:
+                    folder.keep(name, todo[name], run)
+                    finished[name] = run.rows
+                else:
+                    kept = folder.keep_failed(name, run.notebook)
+                    failed[name] = FailedRun(todo[name], run.error, kept)
+
         try:
-            progress(0, len(todo))
-            with closing(_execute(plan, todo, jobs, scheduler, timeout)) as runs:
-                for ended, (name, run) in enumerate(runs, 1):
-                    if isinstance(run, Failure):
-                        failed.append(FailedRun(todo[name], run.message, None))
-                    elif run.error is not None:
-                        kept = folder.keep_failed(name, run.notebook)
-                        failed.append(FailedRun(todo[name], run.error, kept))
-                    else:
-                        folder.keep(name, todo[name], run)
-                        finished[name] = run.rows
-                    progress(ended, len(todo))
+            lost = resume(todo, partial(_execute, plan, jobs, scheduler, timeout), keep, progress)
         finally:
             folder.write_table(plan, finished)
-    return Summary(len(finished) - skipped, skipped, failed, [], folder.table)
+    failed |= {name: FailedRun(todo[name], why.message, None) for name, why in lost.items()}
+    return Summary(len(finished) - skipped, skipped, list(failed.values()), [], folder.table)
 
 
 def _survey(plan: Grid, folder: Folder) -> tuple[dict[str, list[Row]], dict[str, Parameters]]:
@@ -108,13 +110,12 @@ def _to_send(plan: Grid, todo: dict[str, Parameters]) -> inputs.Files:
 
 def _execute(
     plan: Grid,
-    todo: dict[str, Parameters],
     jobs: int | None,
     scheduler: str | None,
     timeout: float | None,
+    names: list[str],
 ) -> Generator[tuple[str, Executed | Failure], None, None]:
-    if not todo:
-        return
+    todo = {name: plan.runs[name] for name in names}
     # The driver owns local workers' scratch space, since a stopped worker cannot clear its own.
     with tempfile.TemporaryDirectory(prefix="lengen", ignore_cleanup_errors=True) as scratch:
         runner = Runner(plan.notebook, timeout, Path.cwd(), scratch)

@@ -109,7 +109,7 @@ def test_a_foreign_symbol_is_named_and_nothing_stale_is_shown(visit):
 
 @pytest.fixture
 def copy(tmp_path):
-    """A store with one proved network's shelf."""
+    """A store with one proved network's folder."""
     folder = rows_of(STORE, "provable-long-k3").folder.iloc[0]
     store = Store.create(tmp_path / "store", "paper")
     for part in ("certificates", f"networks/{folder}"):

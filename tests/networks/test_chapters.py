@@ -60,7 +60,7 @@ def test_a_change_trains_what_it_affects_once_and_is_not_judged(tmp_path, jobs):
     ]
     assert rows["verdict"].notna().all()
     assert len(list(tmp_path.rglob("*.safetensors"))) == 2
-    assert "2/2 networks" in (tmp_path / "progress.log").read_text()
+    assert "1/1 groups of networks" in (tmp_path / "progress.log").read_text()
     judged = evaluate(CLAIMS["table1-two-phase-margin"], found)
     assert (judged.finding.trials, judged.verdict) == (2, "not run")
     assert "Changed run" in display.source(found.data())

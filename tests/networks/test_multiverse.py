@@ -134,9 +134,9 @@ def test_a_rounded_row_keeps_no_stray_digits(monkeypatch):
     """A float32 rounded to six places grows new digits when it joins a float64 table."""
     store = Store.open(ROOT / "results")
     condition = next(c for c in grid.conditions_of(store) if c.name == "k3-two-phase")
-    shelf = grid.shelf_of(store, condition)
-    pair = [shelf.network(seed) for seed in (0, 1)]
-    monkeypatch.setattr(training, "_shared", lambda job: [(shelf.setting, 0, *pair)])
-    new = pd.DataFrame(training.work(training.Job((shelf.setting,), (0,), training.KERNEL)))
+    folder = grid.folder_of(store, condition)
+    pair = [folder.network(seed) for seed in (0, 1)]
+    monkeypatch.setattr(training, "_shared", lambda job: [(folder.setting, 0, *pair)])
+    new = pd.DataFrame(training.work(training.Job((folder.setting,), (0,), training.KERNEL)))
     moved = float(new.round(6)["moved"][0])
     assert 0 < moved == round(moved, 6)

@@ -16,7 +16,8 @@ from lengen_book.ledger.claims import evaluate, read_claims
 from lengen_book.ledger.measures import benchmarks
 from lengen_book.ledger.measures import networks as measures
 from lengen_core.rnn.layers import prefix_logits
-from lengen_core.runs.recording import measured, shelves
+from lengen_core.runs.networks import network_folders
+from lengen_core.runs.recording import measured
 from lengen_core.runs.store import Store
 from lengen_core.specs import parse_automaton
 
@@ -79,7 +80,7 @@ def test_an_interrupted_study_resumes_to_the_same_rows(tmp_path, small_grid, mon
 def test_the_stored_grid_is_whole_and_holds_nothing_else():
     assert not list(study.plan(STORED))
     pooled = grid.pooled_rows(STORED)
-    assert {shelf.setting.name for shelf in shelves(STORED)} == set(pooled["folder"])
+    assert {folder.setting.name for folder in network_folders(STORED)} == set(pooled["folder"])
     columns = ["seed", "persistence", "margin"]
     pd.testing.assert_frame_equal(pooled[columns], STORED.table(grid.ROWS)[columns])
 
@@ -87,12 +88,12 @@ def test_the_stored_grid_is_whole_and_holds_nothing_else():
 @pytest.mark.parametrize("name", ["k5-two-phase", "lstm-baseline", "provable-long-parity"])
 def test_stored_rows_come_from_stored_weights(name):
     (condition,) = (c for c in all_conditions() if c.name == name)
-    shelf = grid.shelf_of(STORED, condition)
+    folder = grid.folder_of(STORED, condition)
     row, network = next(p for p in grid.networks_of(STORED, name) if p[0].verify_seconds < 1)
-    fresh = measured(shelf.setting, network)
+    fresh = measured(folder.setting, network)
     assert fresh["margin"] == pytest.approx(row.margin, abs=0.01)
     assert fresh["persistence"] == pytest.approx(row.persistence, abs=0.02)
-    assert auditing.audited(shelf.setting, network, shelf.setting.dfa)["verdict"] == row.verdict
+    assert auditing.audited(folder.setting, network, folder.setting.dfa)["verdict"] == row.verdict
 
 
 def test_no_proved_network_has_a_measured_error():

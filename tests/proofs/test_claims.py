@@ -84,7 +84,7 @@ def test_the_three_ways_are_decided_apart(behaving, name):
     assert ways_wrong(setting, network, MATCH, audited(setting, network, MATCH)) == expected
 
 
-@pytest.mark.parametrize("blank", ["", float("nan")], ids=["as audited", "as read from a shelf"])
+@pytest.mark.parametrize("blank", ["", float("nan")], ids=["as audited", "as read from a store"])
 def test_a_word_too_long_to_keep_is_found_again(behaving, blank):
     network, setting = behaving("forgets after a prefix"), make_setting("contains:11")
     audit = audited(setting, network, MATCH) | {"counterexample": blank}

@@ -8,7 +8,7 @@ plain name that the ledger reads; a changed one has a digest after its name.
 import inspect
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -27,7 +27,7 @@ from lengen_core.errors import InputError
 from lengen_core.files import require_writable, write_atomic
 from lengen_core.runs.pool import Failure, run_jobs
 from lengen_core.runs.progress import Meter
-from lengen_core.runs.store import NotRun, Scale, Store, locked
+from lengen_core.runs.store import NotRun, Scale, Store, locked, resume
 
 TABLES = (
     crasp_tables.TABLES
@@ -38,7 +38,7 @@ TABLES = (
 STORED_ONLY = "LENGEN_STORED_ONLY"
 """The environment variable by which `make book` forbids computing a table."""
 _SECONDS_AT_RISK = 20
-"""After so long, the cases done so far are kept in `NAME-unfinished`, from which a run resumes."""
+"""A table is rewritten whole, so its cases are kept in batches."""
 
 
 @dataclass(frozen=True)
@@ -168,17 +168,18 @@ class Cache:
         scheduler: str | None,
     ) -> None:
         started, rows = time.perf_counter(), dict[str, list[Row]]()
-        unfinished, kept_at = f"{name}-unfinished", started
         for store, stem, keys, counts in self._stored(name):
-            started -= store.record(stem)["seconds"] if stem == unfinished else 0
+            started -= store.record(stem)["seconds"] if (store, stem) == (out, stored) else 0
             if counts:
                 kept = iter(store.table(stem).to_dict("records"))
                 rows = {k: list(islice(kept, n)) for k, n in zip(keys, counts, strict=True)} | rows
-        missing = {key: case for key, case in wanted if key not in rows}
-        meter = Meter(f"cases of {name}", out.root / "progress.log")
-        meter(0, len(missing))
 
-        def keep(stem: str) -> None:
+        def keep(finished: dict[str, Made]) -> None:
+            """Write the table of the cases so far. It is whole once it lists them all."""
+            for key, made in finished.items():
+                for path, content in made.files.items():
+                    write_atomic(out.root / path, content)
+                rows[key] = made.rows
             done = [(key, case) for key, case in wanted if key in rows]
             first = done[0][1].items()
             about = {
@@ -187,21 +188,15 @@ class Cache:
                 "rows": [len(rows[key]) for key, _ in done],
             }
             table = pd.DataFrame(row for key, _ in done for row in rows[key])
-            out.put_table(stem, table, time.perf_counter() - started, about=about)
+            out.put_table(stored, table, time.perf_counter() - started, about=about)
 
-        for ended, (key, made) in enumerate(_run(function, missing, scheduler), 1):
-            if isinstance(made, Failure):
-                raise InputError(f"table {name}: {made.message}")
-            for path, content in made.files.items():
-                write_atomic(out.root / path, content)
-            rows[key] = made.rows
-            meter(ended, len(missing))
-            if ended < len(missing) and time.perf_counter() - kept_at > _SECONDS_AT_RISK:
-                keep(unfinished)
-                kept_at = time.perf_counter()
-        keep(stored)
-        for suffix in ("json", "csv"):
-            (out.root / "tables" / f"{unfinished}.{suffix}").unlink(missing_ok=True)
+        missing = {key: case for key, case in wanted if key not in rows}
+        if not missing:
+            keep({})
+        meter = Meter(f"cases of {name}", out.root / "progress.log")
+        compute = partial(_run, function, missing, scheduler)
+        for failure in resume(missing, compute, keep, meter, _SECONDS_AT_RISK).values():
+            raise InputError(f"table {name}: {failure.message}")
 
 
 def export(out: Path, results: Store | None, name: str, frame: pd.DataFrame) -> None:
@@ -221,12 +216,12 @@ def open_store(folder: str | Path) -> Store | None:
 
 
 def _run(
-    function: Callable[..., object], cases: dict[str, Case], scheduler: str | None
-) -> Iterable[tuple[str, Made | Failure]]:
+    function: Callable[..., object], cases: dict[str, Case], scheduler: str | None, keys: list[str]
+) -> Generator[tuple[str, Made | Failure], None, None]:
     def run(key: str) -> Made:
         return run_case(function, cases[key])
 
-    return run_jobs(run, cases, scheduler=scheduler) if scheduler else ((k, run(k)) for k in cases)
+    return run_jobs(run, keys, scheduler=scheduler) if scheduler else ((k, run(k)) for k in keys)
 
 
 def _replication(name: str, scale: Scale | None) -> list[str]:

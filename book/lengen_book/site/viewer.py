@@ -36,7 +36,7 @@ def write_viewer(store: Store, site: Path, of: str = "*") -> None:
     rows = rows.groupby("folder").filter(lambda own: _can_run(store.root / _weights(own.iloc[0])))
     proofs, settings = _proofs(store, {*map(_weights, rows.itertuples())}), []
     for folder, own in rows.groupby("folder"):
-        _write(site, folder, _shelf(store, own.drop_duplicates("seed"), proofs))
+        _write(site, folder, _networks(store, own.drop_duplicates("seed"), proofs))
     keys = ["condition", "language", "cell", "hidden", "train_length", "folder"]
     for condition, language, cell, hidden, length, folder in rows.groupby(keys).groups:
         label = f"{condition}: {language}, {cell} of {hidden} units, length {length}"
@@ -75,7 +75,7 @@ def _weights(row: Any) -> str:
     return f"networks/{row.folder}/seed-{row.seed}.safetensors"
 
 
-def _shelf(store: Store, rows: pd.DataFrame, proofs: dict[str, Certificate]) -> dict[str, Any]:
+def _networks(store: Store, rows: pd.DataFrame, proofs: dict[str, Certificate]) -> dict[str, Any]:
     first = rows.iloc[0]
     dfa, folder = parse_automaton(first["language"]).minimise(), store.root / "networks"
     audit = pd.read_csv(folder / first["folder"] / "verdicts.csv", dtype={"counterexample": str})

@@ -1,19 +1,19 @@
 """The multiverse's rows: found in the cache, or else computed and kept as they finish."""
 
 from collections.abc import Iterable
-from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from lengen_book.experiments.changes import settings
-from lengen_book.experiments.multiverse.training import jobs, work
+from lengen_book.experiments.multiverse.training import Job, Row, jobs, work
 from lengen_book.experiments.networks.experiment import Options
 from lengen_core.errors import InputError
-from lengen_core.runs.pool import Failure, run_jobs
+from lengen_core.runs.pool import run_jobs
 from lengen_core.runs.progress import Meter
 from lengen_core.runs.setting import Setting
-from lengen_core.runs.store import Store
+from lengen_core.runs.store import Store, resume
 
 Wanted = tuple[str, Setting, int]
 """A condition's name, its setting under some reading, and a seed."""
@@ -32,17 +32,18 @@ def cached_rows(table: str, wanted: Iterable[Wanted], options: Options) -> pd.Da
     if todo := jobs(missing, options.device):
         out = options.writable(f"the table {table}")
         labels = {s.name: _labels(name, s) for name, s in dict.fromkeys(asked.values())}
+
+        def keep(finished: dict[Job, list[Row]]) -> None:
+            nonlocal own
+            new = [labels[row["folder"]] | row for rows in finished.values() for row in rows]
+            own = pd.concat([own, pd.DataFrame(new).round(6)])
+            own = own.drop_duplicates(_KEY).sort_values(_KEY)
+            out.put_table(table, own, own["seconds"].sum())
+
+        compute = partial(run_jobs, work, scheduler=options.scheduler or None, reuse=True)
         meter = Meter(f"jobs of {table}", out.root / "progress.log")
-        meter(0, len(todo))
-        finished = run_jobs(work, todo, scheduler=options.scheduler or None, reuse=True)
-        with closing(finished):
-            for ended, (job, rows) in enumerate(finished, 1):
-                if isinstance(rows, Failure):
-                    raise InputError(f"{job.settings[0].name}: {rows.message}; the rest is kept")
-                new = pd.DataFrame([labels[row["folder"]] | row for row in rows])
-                own = pd.concat([own, new.round(6)]).drop_duplicates(_KEY).sort_values(_KEY)
-                out.put_table(table, own, own["seconds"].sum())
-                meter(ended, len(todo))
+        for job, failure in resume(todo, compute, keep, meter).items():
+            raise InputError(f"{job.settings[0].name}: {failure.message}; the rest is kept")
     found = pd.concat([held, own]).drop_duplicates(_KEY)
     return found.set_index(_KEY).loc[list(asked)].reset_index()
 

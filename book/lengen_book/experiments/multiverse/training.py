@@ -103,7 +103,7 @@ def _apart(job: Job) -> Iterator[_Trained]:
     @cache
     def trained(setting: Setting) -> dict[int, Network | None]:
         found = outcomes(setting, job.seeds, job.device)
-        return {seed: setting.load(weights) if weights else None for seed, weights, _ in found}
+        return {seed: setting.load(weights) if weights else None for seed, (weights, _) in found}
 
     first = job.settings[0]
     trunk = _first_phase(first) if len(first.recipe.phases) > 1 else first

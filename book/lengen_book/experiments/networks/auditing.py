@@ -85,7 +85,7 @@ def ways_wrong(
     verdicts = {"false_alarm": "refuted"} if audit.get("wrongly") == "accepted" else {}
     word = audit.get("counterexample") if audit.get("wrongly") == "rejected" else None
     if audit.get("wrongly") == "rejected" and not (word and isinstance(word, str)):
-        # It was too long to keep. A row read from a shelf has NaN in its place.
+        # It was too long to keep. A row read from a store has NaN in its place.
         word = decided(network, dfa, start).counterexample
     for way, (claim, language) in questions.items():
         if way in verdicts:

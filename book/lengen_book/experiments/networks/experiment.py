@@ -28,7 +28,7 @@ from lengen_book.figures import display
 from lengen_core.errors import InputError
 from lengen_core.files import require_writable
 from lengen_core.rnn.devices import resolve_device
-from lengen_core.runs.shelf import Shelf
+from lengen_core.runs.networks import NetworkFolder
 from lengen_core.runs.store import Scale, Store
 from lengen_core.specs import parse_automaton
 
@@ -141,7 +141,7 @@ def run_grid(grid: Iterable[Condition], options: Options) -> Experiment:
     names, cache, scale = named((c.name for c in grid), options.only), options.cache, options.scale
     edited = sorted({c.name for c in grid if c not in registered})
     out = Store(Path(options.out).absolute(), None)
-    homes: dict[tuple[str, int], Shelf] = {}
+    homes: dict[tuple[str, int], NetworkFolder] = {}
     parts, jobs = [], list[pipeline.Job]()
     for condition in (c for c in grid if c.name in names):
         setting = setting_of(condition, scale, options.changes)
@@ -149,23 +149,25 @@ def run_grid(grid: Iterable[Condition], options: Options) -> Experiment:
         seeds = list(range(options.table_seeds)) if options.table_seeds else seeds
         parts.append((condition, setting, seeds))
         new = [seed for seed in seeds if (setting.name, seed) not in homes]
-        missing = pipeline.lacking(Shelf(cache, setting), new) if cache else dict.fromkeys(new)
+        missing = (
+            pipeline.lacking(NetworkFolder(cache, setting), new) if cache else dict.fromkeys(new)
+        )
         for seed in new:
-            homes[setting.name, seed] = Shelf(
+            homes[setting.name, seed] = NetworkFolder(
                 cache if cache and seed not in missing else out, setting
             )
         if missing:
-            shelf = Shelf(options.writable(f"the condition {condition.name}"), setting)
+            folder = NetworkFolder(options.writable(f"the condition {condition.name}"), setting)
             if cache:
-                shelf.copy_from(cache, missing)
+                folder.copy_from(cache, missing)
             target = setting.dfa and parse_automaton(condition.language)
-            jobs += pipeline.jobs_for(shelf, target, list(missing), options.device)
+            jobs += pipeline.jobs_for(folder, target, list(missing), options.device)
     pipeline.run(out, jobs, options.scheduler or None)
 
     frames = []
     for condition, setting, seeds in parts:
-        shelves = dict.fromkeys(homes[setting.name, seed] for seed in seeds)
-        own = ((h, [seed for seed in seeds if homes[setting.name, seed] == h]) for h in shelves)
+        folders = dict.fromkeys(homes[setting.name, seed] for seed in seeds)
+        own = ((h, [seed for seed in seeds if homes[setting.name, seed] == h]) for h in folders)
         if found := [labelled(condition, *pair) for pair in own]:
             flat = pd.DataFrame([settings(setting.recipe) | {"labels_to": condition.labels_to}])
             frames.append(pd.concat(found).sort_values("seed").merge(flat, how="cross"))

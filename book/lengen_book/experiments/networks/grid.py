@@ -16,8 +16,8 @@ from lengen_core.interpolator import learn_dfa
 from lengen_core.languages import DFA, Sample
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.recipes import get_recipe
+from lengen_core.runs.networks import NetworkFolder
 from lengen_core.runs.setting import Setting, make_setting
-from lengen_core.runs.shelf import Shelf
 from lengen_core.runs.store import NotRun, Scale, Store
 from lengen_core.specs import parse_automaton
 
@@ -35,8 +35,8 @@ class Selection(Store):
     """One chapter's networks and tables, wherever each came from, read like a store."""
 
     rows: pd.DataFrame = field(compare=False, repr=False)
-    homes: Mapping[tuple[str, int], Shelf] = field(compare=False, repr=False)
-    """Each network's shelf, by its folder and seed."""
+    homes: Mapping[tuple[str, int], NetworkFolder] = field(compare=False, repr=False)
+    """Where each network lies, by its folder's name and its seed."""
     changed: str = ""
     """How it departs from the replication, if it does."""
     split: bool = True
@@ -78,9 +78,9 @@ def setting_of(
     return _setting(condition, scale == "tiny", tuple((changes or {}).items()))
 
 
-def shelf_of(store: Store, condition: Condition) -> Shelf:
+def folder_of(store: Store, condition: Condition) -> NetworkFolder:
     """Where a condition's networks lie."""
-    return Shelf(store, setting_of(condition, store.scale))
+    return NetworkFolder(store, setting_of(condition, store.scale))
 
 
 def conditions_of(store: Store) -> list[Condition]:
@@ -88,18 +88,18 @@ def conditions_of(store: Store) -> list[Condition]:
     return [condition for condition in all_conditions() if condition.seeds_at(store.scale)]
 
 
-def labelled(condition: Condition, shelf: Shelf, seeds: list[int]) -> pd.DataFrame:
-    """A shelf's rows under a condition's name. A seed that diverged keeps its row."""
-    states = shelf.setting.dfa.states if shelf.setting.dfa else None
-    rows = shelf.rows(seeds).drop(columns="counterexample", errors="ignore")
+def labelled(condition: Condition, folder: NetworkFolder, seeds: list[int]) -> pd.DataFrame:
+    """A folder's rows under a condition's name. A seed that diverged keeps its row."""
+    states = folder.setting.dfa.states if folder.setting.dfa else None
+    rows = folder.rows(seeds).drop(columns="counterexample", errors="ignore")
     rows.insert(0, "condition", condition.name)
-    return rows.assign(folder=shelf.setting.name, states=states)
+    return rows.assign(folder=folder.setting.name, states=states)
 
 
 def pooled_rows(store: Store) -> pd.DataFrame:
     """Every network of the replication."""
     frames = [
-        labelled(c, shelf_of(store, c), c.seeds_at(store.scale)) for c in conditions_of(store)
+        labelled(c, folder_of(store, c), c.seeds_at(store.scale)) for c in conditions_of(store)
     ]
     return pd.concat([frame for frame in frames if len(frame)], ignore_index=True)
 
@@ -151,5 +151,5 @@ def networks_of(store: Store, name: str, query: str = "") -> Iterator[tuple[Any,
     if isinstance(store, Selection):
         return ((r, store.homes[r.folder, r.seed].network(r.seed)) for r in rows.itertuples())
     (condition,) = (c for c in all_conditions() if c.name == name)
-    shelf = shelf_of(store, condition)
-    return ((r, shelf.network(r.seed)) for r in rows.itertuples())
+    folder = folder_of(store, condition)
+    return ((r, folder.network(r.seed)) for r in rows.itertuples())

@@ -1,6 +1,7 @@
 """The few networks with which a chapter opens, trained for the reader's own setting."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,8 +10,8 @@ from lengen_book.experiments.networks import auditing
 from lengen_book.experiments.networks.experiment import Options
 from lengen_core.rnn.training import parse_seeds
 from lengen_core.runs import record
+from lengen_core.runs.networks import NetworkFolder
 from lengen_core.runs.setting import make_setting
-from lengen_core.runs.shelf import Shelf
 
 _NAMES = ("language", "cell", "hidden", "recipe", "train_length", "seeds")
 
@@ -27,14 +28,18 @@ def own_networks(notebook: Mapping[str, Any], options: Options) -> pd.DataFrame:
     given = any(f"\n{name} = " in injected for name in _NAMES)
     seeds = parse_seeds(own.pop("seeds"))
     setting = make_setting(**own, device=options.device if given else "cpu")
-    if (cache := options.cache) and not given and not Shelf(cache, setting).untrained(seeds):
-        return Shelf(cache, setting).rows(seeds)
+    if (
+        (cache := options.cache)
+        and not given
+        and not NetworkFolder(cache, setting).untrained(seeds)
+    ):
+        return NetworkFolder(cache, setting).rows(seeds)
     if options.departures and injected and not given:
         return pd.DataFrame()
     out = options.writable("the chapter's first setting")
     record(**own, seeds=seeds, device=options.device, out=out.root)
-    shelf = Shelf(out, make_setting(**own, device=options.device))
-    if dfa := shelf.setting.dfa:
-        for seed in shelf.lacking("verdicts", auditing.VERSION, seeds):
-            shelf.add("verdicts", {seed: auditing.audited(shelf.setting, shelf.network(seed), dfa)})
-    return shelf.rows(seeds)
+    folder = NetworkFolder(out, make_setting(**own, device=options.device))
+    if dfa := folder.setting.dfa:
+        audit = partial(auditing.audited, folder.setting, target=dfa)
+        folder.fill("verdicts", auditing.VERSION, seeds, audit)
+    return folder.rows(seeds)

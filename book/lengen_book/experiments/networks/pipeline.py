@@ -1,12 +1,12 @@
-"""Training, measuring and proving whatever some shelves lack, resumably.
+"""Training, measuring and proving whatever some settings lack, resumably.
 
 A job carries all it needs and returns all it made, so workers need no shared disk.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,14 +21,14 @@ from lengen_core.rnn.devices import KERNEL, resolve_device
 from lengen_core.rnn.kernel import Stream
 from lengen_core.rnn.network import Network
 from lengen_core.runs import measuring
-from lengen_core.runs.pool import Failure, run_jobs
+from lengen_core.runs.networks import NetworkFolder, Outcome
+from lengen_core.runs.pool import run_jobs
 from lengen_core.runs.progress import Meter
 from lengen_core.runs.recording import measured
 from lengen_core.runs.restarts import NO_HURRY
 from lengen_core.runs.setting import Setting
-from lengen_core.runs.shelf import Shelf
-from lengen_core.runs.store import Store
-from lengen_core.runs.training import Outcome, keep, outcomes
+from lengen_core.runs.store import Store, resume
+from lengen_core.runs.training import outcomes
 
 _GROUP = {"cpu": 5, "reference": 50, "cuda": 256}
 """Seeds to a job: PyTorch gains from a wide batch of them, and the kernel does not."""
@@ -40,7 +40,7 @@ Rows = dict[str, dict[int, dict[str, Any]]]
 """By stage, then by seed."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
     """Some seeds of one setting, and the stages that each still lacks."""
 
@@ -54,12 +54,12 @@ class Job:
     device: str = KERNEL
 
 
-def work(job: Job) -> tuple[list[Outcome], Rows]:
+def work(job: Job) -> tuple[dict[int, Outcome], Rows]:
     """Train, measure and audit, without touching a disk."""
     untrained = [seed for seed in job.stages if seed not in job.weights]
-    trained = list(outcomes(job.setting, untrained, job.device)) if untrained else []
+    trained = dict(outcomes(job.setting, untrained, job.device)) if untrained else {}
     rows: Rows = defaultdict(dict)
-    for seed, weights in (job.weights | {s: w for s, w, _ in trained if w}).items():
+    for seed, weights in (job.weights | {s: w for s, (w, _) in trained.items() if w}).items():
         network = job.setting.load(weights)
         if "measures" in job.stages[seed]:
             rows["measures"][seed] = measured(job.setting, network, job.target)
@@ -98,11 +98,11 @@ def _after_pattern(network: Network, target: DFA, first: int) -> str:
     return verify(network, claim, min_length=first, timeout=NO_HURRY, effort=_EFFORT).verdict
 
 
-def lacking(shelf: Shelf, seeds: Sequence[int]) -> dict[int, list[str]]:
+def lacking(folder: NetworkFolder, seeds: Sequence[int]) -> dict[int, list[str]]:
     """The stages that each unfinished seed lacks, `training` among them."""
-    later = list(_VERSIONS) if shelf.setting.dfa else ["measures"]
-    untrained = set(shelf.untrained(seeds))
-    absent = {stage: set(shelf.lacking(stage, _VERSIONS[stage], seeds)) for stage in later}
+    later = list(_VERSIONS) if folder.setting.dfa else ["measures"]
+    untrained = set(folder.untrained(seeds))
+    absent = {stage: set(folder.lacking(stage, _VERSIONS[stage], seeds)) for stage in later}
     stages = {
         seed: ["training", *later] if seed in untrained else [x for x in later if seed in absent[x]]
         for seed in seeds
@@ -111,40 +111,37 @@ def lacking(shelf: Shelf, seeds: Sequence[int]) -> dict[int, list[str]]:
 
 
 def jobs_for(
-    shelf: Shelf, target: DFA | None, seeds: Sequence[int], device: str = KERNEL
+    folder: NetworkFolder, target: DFA | None, seeds: Sequence[int], device: str = KERNEL
 ) -> Iterator[Job]:
     """The jobs that would finish these seeds."""
-    if not (stages := lacking(shelf, seeds)):
+    if not (stages := lacking(folder, seeds)):
         return
-    audits, todo = shelf.read("verdicts").to_dict("index"), list(stages)
+    audits, todo = folder.read("verdicts").to_dict("index"), list(stages)
     if not device.startswith("cuda"):  # that may be a worker's, and unknown here
-        device = resolve_device(device, len(todo), shelf.setting.backend == KERNEL)
+        device = resolve_device(device, len(todo), folder.setting.backend == KERNEL)
     size = _GROUP[device.partition(":")[0]]
     for first in range(0, len(todo), size):
         group = todo[first : first + size]
-        weights = {s: shelf.weights(s).read_bytes() for s in group if "training" not in stages[s]}
+        weights = {s: folder.weights(s).read_bytes() for s in group if "training" not in stages[s]}
         later = {s: [stage for stage in stages[s] if stage != "training"] for s in group}
         known = {seed: audits[seed] for seed in weights if seed in audits}
-        yield Job(shelf.setting, target, later, weights, known, device)
+        yield Job(folder.setting, target, later, weights, known, device)
 
 
 def run(store: Store, jobs: Sequence[Job], scheduler: str | None = None) -> None:
     """Do the jobs, and keep each one's weights and rows as it finishes."""
-    meter, faults, ended = Meter("networks", store.root / "progress.log"), [], 0
-    meter(0, total := sum(len(job.stages) for job in jobs))
+
+    def keep(finished: dict[Job, tuple[dict[int, Outcome], Rows]]) -> None:
+        for job, (trained, stages) in finished.items():
+            folder = NetworkFolder(store, job.setting)
+            folder.keep(trained)
+            for stage, rows in stages.items():
+                folder.add(stage, rows)
+
     on_gpu = not scheduler and any(job.device.startswith("cuda") for job in jobs)
-    finished = run_jobs(
-        work, jobs, workers=1 if on_gpu else None, scheduler=scheduler, reuse=not on_gpu
-    )
-    with closing(finished):
-        for job, result in finished if jobs else ():
-            if isinstance(result, Failure):
-                faults.append(f"{job.setting.name}: {result.message}")
-            else:
-                shelf = Shelf(store, job.setting)
-                keep(shelf, result[0])
-                for stage, rows in result[1].items():
-                    shelf.add(stage, rows)
-            meter(ended := ended + len(job.stages), total)
-    if faults:
-        raise InputError(f"{len(faults)} jobs failed and the rest are kept; first, {faults[0]}")
+    workers = 1 if on_gpu else None
+    compute = partial(run_jobs, work, workers=workers, scheduler=scheduler, reuse=not on_gpu)
+    meter = Meter("groups of networks", store.root / "progress.log")
+    for job, failure in (failures := resume(jobs, compute, keep, meter)).items():
+        first = f"{job.setting.name}: {failure.message}"
+        raise InputError(f"{len(failures)} jobs failed and the rest are kept; first, {first}")

@@ -10,9 +10,9 @@ from lengen_book.experiments.networks import pipeline
 from lengen_book.experiments.networks.grid import (
     ROWS,
     conditions_of,
+    folder_of,
     pooled_rows,
     rows_of,
-    shelf_of,
 )
 from lengen_core.errors import InputError
 from lengen_core.files import write_atomic
@@ -24,11 +24,12 @@ def plan(store: Store) -> Iterator[pipeline.Job]:
     """What the store lacks. Conditions that share a setting share its networks."""
     planned: set[tuple[str, int]] = set()
     for condition in conditions_of(store):
-        shelf = shelf_of(store, condition)
-        name, target = shelf.setting.name, shelf.setting.dfa and parse_automaton(condition.language)
+        folder = folder_of(store, condition)
+        name = folder.setting.name
+        target = folder.setting.dfa and parse_automaton(condition.language)
         seeds = [s for s in condition.seeds_at(store.scale) if (name, s) not in planned]
         planned.update((name, seed) for seed in seeds)
-        yield from pipeline.jobs_for(shelf, target, seeds)
+        yield from pipeline.jobs_for(folder, target, seeds)
 
 
 def finish(store: Store) -> None:

@@ -15,9 +15,8 @@ from lengen_core.rnn import devices, get_recipe
 from lengen_core.rnn.recipes import Recipe
 from lengen_core.runs import all_rows, record, train_proved
 from lengen_core.runs import restarts as provable
-from lengen_core.runs.recording import shelves
+from lengen_core.runs.networks import NetworkFolder, network_folders
 from lengen_core.runs.setting import Setting, make_setting
-from lengen_core.runs.shelf import Shelf
 from lengen_core.runs.store import Store
 
 BRIEF = {"language": "contains:111", "epochs": 5, "device": "cpu"}
@@ -47,7 +46,7 @@ def test_a_changed_setting_never_meets_a_stale_row(tmp_path):
     changed = replace(get_recipe("two-phase"), projection_margin=4.0)
     for options in ({}, {"recipe": changed}, {"device": "reference"}, {"recipe": "provable"}):
         record(**BRIEF | options, seeds=0, out=tmp_path)
-    assert len(shelves(Store.open(tmp_path))) == len(all_rows(Store.open(tmp_path))) == 4
+    assert len(network_folders(Store.open(tmp_path))) == len(all_rows(Store.open(tmp_path))) == 4
 
 
 @pytest.mark.parametrize(
@@ -84,9 +83,9 @@ def test_truncated_weights_are_trained_again_and_never_ready(tmp_path, monkeypat
 
 def test_rows_of_earlier_weights_go_when_a_seed_is_trained_again(tmp_path):
     record(**BRIEF, seeds="0:2", out=tmp_path)
-    (shelf,) = shelves(Store.open(tmp_path))
-    shelf.add("training", {1: {"status": "trained", "seconds": 0}})
-    assert shelf.read("measures").index.tolist() == [0]
+    (folder,) = network_folders(Store.open(tmp_path))
+    folder.add("training", {1: {"status": "trained", "seconds": 0}})
+    assert folder.read("measures").index.tolist() == [0]
 
 
 def test_stored_runs_keep_their_names_when_a_field_is_added():
@@ -118,11 +117,11 @@ def test_auto_names_one_folder_with_or_without_a_gpu(monkeypatch):
     assert names == {make_setting("contains:11", device="cpu").name}
 
 
-def test_a_shelf_copies_whole_seeds_from_another_store(tmp_path):
+def test_a_folder_copies_whole_seeds_from_another_store(tmp_path):
     rows = record(**BRIEF, seeds="0:2", out=tmp_path / "a")
-    (shelf,) = shelves(Store.open(tmp_path / "a"))
-    copy = Shelf(Store.create(tmp_path / "b"), shelf.setting)
-    copy.copy_from(shelf.store, [1, 2])
+    (folder,) = network_folders(Store.open(tmp_path / "a"))
+    copy = NetworkFolder(Store.create(tmp_path / "b"), folder.setting)
+    copy.copy_from(folder.store, [1, 2])
     assert copy.untrained([0, 1, 2]) == [0, 2]
     assert copy.rows([1])["margin"].tolist() == rows["margin"][1:].tolist()
 

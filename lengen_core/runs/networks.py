@@ -5,10 +5,12 @@ setting never meets a stale row. Beside it lie `seed-N.safetensors` and one CSV 
 (`training`, `measures`, `verdicts`, `ways`), each with a row per seed.
 """
 
-from collections.abc import Iterable, Mapping
+import os
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from safetensors import SafetensorError
@@ -17,27 +19,37 @@ from lengen_core.errors import InputError, warn
 from lengen_core.files import write_atomic
 from lengen_core.rnn.network import Network
 from lengen_core.runs.setting import Setting
-from lengen_core.runs.store import Store, locked, provenance, read_record, write_record
+from lengen_core.runs.store import Store, locked, provenance, read_record, resume, write_record
 
+Row = dict[str, Any]
 STAGES = ("training", "measures", "verdicts", "ways")
+SECONDS_AT_RISK = 1
+"""A seed can finish sooner than its stage's file is rewritten, so rows are kept in batches."""
 _TEXT_COLUMNS = dict.fromkeys(("counterexample", "reason"), str)
 
 
+class Outcome(NamedTuple):
+    """Of training one seed: its weights file unless it diverged, and its row."""
+
+    weights: bytes | None
+    row: Row
+
+
 @dataclass(frozen=True)
-class Shelf:
-    """The folder of one setting."""
+class NetworkFolder:
+    """The networks of one setting."""
 
     store: Store
     setting: Setting
 
     @property
-    def folder(self) -> Path:
+    def path(self) -> Path:
         """Where it lies."""
         return self.store.root / "networks" / self.setting.name
 
     def weights(self, seed: int) -> Path:
         """Where a seed's weights lie."""
-        return self.folder / f"seed-{seed}.safetensors"
+        return self.path / f"seed-{seed}.safetensors"
 
     def network(self, seed: int) -> Network:
         """A seed's network."""
@@ -52,16 +64,12 @@ class Shelf:
         done = self.read(stage).get("version", pd.Series()).to_dict()
         return [s for s in seeds if status.get(s) == "trained" and done.get(s) != version]
 
-    def data(self, stage: str) -> str:
-        """A stage's file, relative to the store."""
-        return f"networks/{self.setting.name}/{stage}.csv"
-
     def read(self, stage: str) -> pd.DataFrame:
         """A stage's rows, indexed by seed."""
-        path = self.store.root / self.data(stage)
+        path = self.path / f"{stage}.csv"
         if not path.is_file():
             return pd.DataFrame(index=pd.Index([], dtype=int, name="seed"))
-        read_record(self.folder / "setting.json")
+        read_record(self.path / "setting.json")
         try:
             rows = pd.read_csv(path, index_col="seed", converters=_TEXT_COLUMNS)
         except (KeyError, ValueError) as error:
@@ -74,6 +82,24 @@ class Shelf:
             raise InputError(f"{path}: damaged (a status is neither trained nor failed)")
         return rows
 
+    def fill(
+        self, stage: str, version: int, seeds: Iterable[int], row_of: Callable[[Network], Row]
+    ) -> None:
+        """Give the seeds that lack one a row in a later stage, from their stored weights."""
+        resume(
+            self.lacking(stage, version, seeds),
+            lambda missing: ((seed, row_of(self.network(seed))) for seed in missing),
+            partial(self.add, stage),
+            seconds_at_risk=SECONDS_AT_RISK,
+        )
+
+    def keep(self, outcomes: Mapping[int, Outcome]) -> None:
+        """Store newly trained seeds: the weights, and then the rows that say they are there."""
+        for seed, (weights, _) in outcomes.items():
+            if weights is not None:
+                write_atomic(self.weights(seed), weights)
+        self.add("training", {seed: row for seed, (_, row) in outcomes.items()})
+
     def add(self, stage: str, rows: Mapping[int, Mapping[str, Any]]) -> None:
         """Merge rows, by seed, into a stage. Safe beside other writers."""
         if not rows:
@@ -83,14 +109,14 @@ class Shelf:
             if stage == "training":
                 seconds = float(sum(row["seconds"] for row in merged.values()))
                 about = {"setting": self.setting.record, "provenance": provenance(seconds)}
-                write_record(self.folder / "setting.json", about)
+                write_record(self.path / "setting.json", about)
                 for later in STAGES[1:]:  # what was measured on earlier weights is void
                     if (old := self.read(later)).index.isin(list(rows)).any():
                         self._write(later, old.drop(list(rows), errors="ignore"))
             self._write(stage, pd.DataFrame.from_dict(merged, orient="index"))
 
     def _write(self, stage: str, frame: pd.DataFrame) -> None:
-        path = self.store.root / self.data(stage)
+        path = self.path / f"{stage}.csv"
         if frame.empty:
             path.unlink()
         else:
@@ -99,7 +125,7 @@ class Shelf:
 
     def copy_from(self, store: Store, seeds: Iterable[int]) -> None:
         """Take what another store has of these seeds, unless they are trained here already."""
-        other, wanted = Shelf(store, self.setting), self.untrained(seeds)
+        other, wanted = NetworkFolder(store, self.setting), self.untrained(seeds)
         found = sorted(set(wanted) - set(other.untrained(wanted)))
         for seed in (seed for seed in found if other.weights(seed).is_file()):
             write_atomic(self.weights(seed), other.weights(seed).read_bytes())
@@ -133,3 +159,23 @@ class Shelf:
         labels = {"language": s.language, "cell": s.cell, "hidden": s.hidden}
         labels |= {"recipe": s.recipe.name, "train_length": s.train_length, "backend": s.backend}
         return joined.reset_index().assign(**labels)[[*labels, "seed", *joined.columns]]
+
+
+def network_folders(store: Store) -> list[NetworkFolder]:
+    """Every setting that a store holds."""
+    found = []
+    for path in sorted(store.root.glob("networks/*/setting.json")):
+        try:
+            found.append(NetworkFolder(store, Setting.from_record(read_record(path)["setting"])))
+        except (KeyError, TypeError) as error:
+            raise InputError(f"{path}: not a setting ({error})") from None
+        if found[-1].path != path.parent:
+            raise InputError(f"{path}: the setting does not match the name of its folder")
+    return found
+
+
+def all_rows(store: Store | str | os.PathLike[str]) -> pd.DataFrame:
+    """A row for every network in a store, or in the folder that holds one."""
+    store = store if isinstance(store, Store) else Store.open(store)
+    frames = [folder.rows(folder.read("training").index) for folder in network_folders(store)]
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()

@@ -1,0 +1,2 @@
+notebook: ones.ipynb
+grid: {word: [0110, 1]}
