@@ -1,18 +1,16 @@
 import json
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from lengen_book.experiments import cache as caching
-from lengen_book.experiments.cache import STORED_ONLY, TABLES, Cache
+from lengen_book.experiments.cache import REPRODUCING, STORED_ONLY, Cache
 from lengen_book.experiments.crasp import rows
 from lengen_book.experiments.plans import Made, grid, run_case
 from lengen_book.figures import display
 from lengen_core.errors import InputError
 from lengen_core.runs.store import Store
 
-RESULTS = Path(__file__).parents[2] / "results"
 NAME = "crasp_one_layer"
 
 
@@ -34,11 +32,13 @@ def computed(monkeypatch):
 
 
 @pytest.fixture
-def results(tmp_path):
-    """A tiny store as it was written before tables said what they were computed for."""
-    store = Store.create(tmp_path / "results", "tiny")
-    store.put_table(NAME, TABLES[NAME]("tiny"), 0)
-    return store.root
+def results(tmp_path, monkeypatch):
+    """A tiny store, as `make reproduce` fills it."""
+    root = Store.create(tmp_path / "results", "tiny").root
+    with monkeypatch.context() as patch:
+        patch.setenv(REPRODUCING, "1")
+        up_to(Cache(str(root), str(root)), 6)
+    return root
 
 
 def contents(folder):
@@ -55,14 +55,6 @@ def squares(n):
 
 def cubes(n):
     return {"cube": n**3}
-
-
-def test_the_results_hold_every_table_of_the_replication(tmp_path, monkeypatch):
-    monkeypatch.setenv(STORED_ONLY, "1")
-    cache, stored = Cache(str(RESULTS), str(tmp_path / "out")), Store.open(RESULTS)
-    for name, table in TABLES.items():
-        assert cache.table(name, *table.plan("paper")).equals(stored.table(name))
-    assert cache.store.scale == "paper" and not (tmp_path / "out").exists()
 
 
 def test_only_what_is_missing_is_computed_and_only_once(tmp_path, results, computed):
@@ -87,22 +79,25 @@ def test_a_changed_run_says_so_and_gets_no_verdict(tmp_path, results, shown, top
     assert len(pd.read_csv(tmp_path / "out" / "lengths.csv")) == top
 
 
-def test_a_changed_table_never_takes_the_name_that_the_ledger_reads(tmp_path):
+def test_only_a_reproduction_takes_the_name_that_the_ledger_reads(tmp_path, monkeypatch):
     store = Store.create(tmp_path, "tiny")
     cache = Cache(str(tmp_path), str(tmp_path))
-    up_to(cache, 3)
-    assert not store.has_table(NAME) and cache.store.scale is None
     up_to(cache, 6)
+    assert not store.has_table(NAME) and cache.store.scale is None
+    with monkeypatch.context() as patch:
+        patch.setenv(REPRODUCING, "1")
+        up_to(cache, 6)
     up_to(cache, 4)
-    assert len(store.table(NAME)) == 6
+    assert len(store.table(NAME)) == 6 and cache.changed == [NAME]
+    up_to(cache, 6)
+    assert cache.store.scale == "tiny"
 
 
-def test_without_results_the_replication_is_computed_and_judged(tmp_path, shown):
+def test_without_results_a_table_is_computed_and_not_judged(tmp_path, shown):
     cache = Cache(str(tmp_path / "nowhere"), str(tmp_path / "out"))
-    cache.table("identification", *TABLES["identification"].plan("paper"))
-    cache.compare(["gold-limit"])
-    assert "no results in" in shown[0] and "illustrated" in shown[1]
-    assert Store.open(tmp_path / "out").has_table("identification")
+    assert len(up_to(cache, 3)) == 3
+    cache.compare(["one-layer-bound"])
+    assert "no results in" in shown[0] and "no verdicts" in shown[1]
 
 
 def test_ones_own_function_is_told_from_others_and_keeps_its_files(tmp_path, computed):
@@ -142,7 +137,6 @@ def test_an_interrupted_table_resumes_from_the_cases_that_were_done(tmp_path, mo
 
     tried, cache = [], Cache("", str(tmp_path))
     monkeypatch.setattr(caching, "run_case", run)
-    monkeypatch.setattr(caching, "_SECONDS_AT_RISK", -1)
     with pytest.raises(KeyboardInterrupt):
         cache.table("squares", squares, grid(n=range(1, 5)))
     table = cache.table("squares", squares, grid(n=range(1, 5)))

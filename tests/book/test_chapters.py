@@ -95,10 +95,8 @@ def run(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("name", plans.chapters())
-def test_a_chapters_defaults_are_the_paper_scale(name):
-    defaults = read_notebook(NOTEBOOKS / f"{name}.ipynb").defaults
-    paper = vars(plans.sizes(name, "paper"))
-    assert {key: defaults[key] for key in paper} == paper
+def test_the_small_scales_set_only_parameters_that_a_chapter_has(name):
+    assert plans.chapters()[name].keys() <= read_notebook(NOTEBOOKS / f"{name}.ipynb").types.keys()
 
 
 @pytest.mark.parametrize("name", SMALLEST)

@@ -90,7 +90,7 @@ def test_a_chapter_gets_its_scale_and_its_progress_leaves_the_page(tmp_path, mon
     Path("notebooks").mkdir()
     notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
     nbformat.write(notebook, "notebooks/crasp-one-layer.ipynb")
-    chapters.execute("crasp-one-layer", Store.create("fresh", "tiny"), Path("pages"))
+    chapters.compute_chapters(["crasp-one-layer"], Store.create("fresh", "tiny"), Path("pages"))
     (output,) = json.loads(Path("pages/crasp-one-layer.ipynb").read_bytes())["cells"][-1]["outputs"]
     assert output["text"] == ["fresh fresh 6\n"]
     assert "crasp-one-layer: 1/2 cases" in capsys.readouterr().err

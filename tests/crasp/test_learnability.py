@@ -7,7 +7,6 @@ import torch
 
 from lengen_book.experiments.crasp.transformer import checked
 from lengen_book.experiments.learnability import models, protocol, training, words
-from lengen_book.experiments.plans import sizes
 from lengen_core import InputError, classify
 from lengen_core.languages.alphabets import encode, spell
 from lengen_core.runs import Store
@@ -22,8 +21,9 @@ def test_half_of_the_languages_are_inside_and_the_rest_have_no_program():
 
 
 def test_the_stored_rows_are_the_protocols_with_every_seed():
-    size, store = sizes("learnability", "paper"), Store.open(RESULTS)
-    assert (size.table_seeds, size.train_lengths) == (protocol.SEEDS, protocol.PROGRAM_LENGTHS)
+    store = Store.open(RESULTS)
+    lengths = store.table("learnability_programs")["train_length"].unique()
+    assert lengths.tolist() == protocol.PROGRAM_LENGTHS
     for name, tasks in ("languages", protocol.LANGUAGES), ("programs", protocol.PROGRAMS):
         rows = store.table(f"learnability_{name}")
         seeds = rows.groupby(["language", "architecture", "train_length"])["seed"].agg(tuple)

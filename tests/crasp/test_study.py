@@ -7,9 +7,11 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 
-from lengen_book.experiments.crasp import lemmas, tables
+from lengen_book.experiments.crasp import beyond, lemmas, pairs, rows
+from lengen_book.experiments.plans import grid, run_case
 from lengen_book.figures import crasp_geometry as figures
 from lengen_book.figures import crasp_interactive as interactive
 from lengen_book.ledger import claims
@@ -31,9 +33,24 @@ def test_no_claim_is_left_unmeasured():
     assert "not run" not in {claims.evaluate(claim, STORE).verdict for claim in CLAIMS.values()}
 
 
-@pytest.mark.parametrize("name", ["one_layer", "two_layer", "witnesses", "faces", "three_layers"])
+DRAWN = pairs.random_pairs(12, 0, 3, 10)
+SMALL = {
+    "one_layer": (rows.one_layer, grid(precision=range(1, 7))),
+    "two_layer": (rows.two_layer, grid(heads=[1, 2, 3], precision=[3, 4])),
+    "witnesses": (
+        rows.witnesses,
+        [{"kind": k, "first": str(f), "second": str(g)} for k, f, g in DRAWN],
+    ),
+    "faces": (lemmas.face_sizes, grid(k=[2, 3], tries=20)),
+    "three_layers": (beyond.stack_complexity, grid(layers=3, bias=False, precision=3)),
+}
+
+
+@pytest.mark.parametrize("name", SMALL)
 def test_fresh_rows_are_among_the_stored_ones(name):
-    fresh, stored = tables.TABLES[f"crasp_{name}"]("tiny"), STORE.table(f"crasp_{name}")
+    function, cases = SMALL[name]
+    fresh = pd.DataFrame(row for case in cases for row in run_case(function, case).rows)
+    stored = STORE.table(f"crasp_{name}")
     columns = [column for column in fresh if fresh[column].dtype != float]
     assert len(fresh.merge(stored, on=columns)) == len(fresh) > 0
 

@@ -63,9 +63,9 @@ def clone(scratch, shell):
     """The working tree as a repository of its own, so uncommitted changes are tested too."""
     folder = Path(tempfile.mkdtemp(dir=scratch), "clone")
     for name in shell("git ls-files -z -co --exclude-standard :^results", ROOT).split("\0"):
-        if (ROOT / name).is_file():
+        if (ROOT / name).is_file() or (ROOT / name).is_symlink():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
+            shutil.copy(ROOT / name, folder / name, follow_symlinks=False)
     (folder / "results").symlink_to(ROOT / "results")  # thousands of files, which are only read
     author = "-c user.name=lengen -c user.email=lengen@example.invalid -c commit.gpgsign=false"
     shell(f"git init -q && git add -A && git {author} commit -qm Copy", folder)

@@ -1,6 +1,5 @@
 """A chapter's grid, its parameters and what it leaves under `out`."""
 
-import json
 import os
 import subprocess
 import sys
@@ -9,14 +8,15 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from lengen_book.experiments.networks import pipeline
+from lengen_book.experiments.cache import REPRODUCING
+from lengen_book.experiments.networks import experiment, pipeline
 from lengen_book.experiments.networks.conditions import Condition, all_conditions, replication
 from lengen_book.experiments.networks.experiment import Options, run_grid
 from lengen_book.experiments.networks.own import own_networks
 from lengen_book.figures import display
 from lengen_book.ledger.claims import evaluate, read_claims
 from lengen_core.errors import InputError
-from lengen_core.runs import all_rows
+from lengen_core.runs import Store, all_rows
 
 ROOT = Path(__file__).parents[2]
 RESULTS = str(ROOT / "results")
@@ -73,6 +73,14 @@ def test_an_edited_grid_is_a_changed_run(tmp_path):
     assert "`k3-baseline` is edited" in run(tmp_path, edited).changed
 
 
+def test_an_edit_that_was_saved_in_the_notebook_is_a_changed_run(tmp_path, monkeypatch):
+    fewer = replication("regex-baseline")[:2]
+    monkeypatch.setattr(experiment, "all_conditions", lambda: fewer)
+    assert run(tmp_path, fewer).changed == "`regex-baseline` is edited"
+    monkeypatch.setenv(REPRODUCING, "1")
+    assert run(tmp_path, fewer).changed == ""
+
+
 def test_rows_hold_the_selected_conditions_and_no_other(tmp_path):
     run(tmp_path, table_seeds=3)
     run(tmp_path, only=["*-baseline"], table_seeds=1)
@@ -124,17 +132,10 @@ def test_own_networks_are_stored_when_papermill_asks_for_them(tmp_path):
         all_rows(str(tmp_path / "absent"))
 
 
-def test_the_chapters_spell_out_exactly_the_registered_grid():
-    spelt = set()
-    for name in ("recipe", "breakdowns", "provable", "puzzle", "mechanism"):
-        cells = json.loads((ROOT / "notebooks" / f"{name}.ipynb").read_bytes())["cells"]
-        code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
-        namespace = {}
-        exec(f"{code[0]}\n{code[1]}", namespace)
-        namespace |= {"replication": lambda *_: [], "run_grid": lambda grid, _: spelt.update(grid)}
-        source = next(text for text in code if "run_grid(grid" in text)
-        exec(source.partition("run = ")[0] + "run_grid(grid, options)", namespace)
-    assert spelt == set(all_conditions())
+def test_the_chapters_grids_are_the_stored_replication(tmp_path, jobs):
+    found = run(tmp_path, all_conditions())
+    assert (found.changed, jobs) == ("", [])
+    assert len(found.rows) == len(Store.open(RESULTS).table("rnn-networks"))
 
 
 def test_the_manuals_question_gets_its_line_of_table_2(block, tmp_path):

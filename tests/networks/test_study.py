@@ -81,8 +81,12 @@ def test_the_stored_grid_is_whole_and_holds_nothing_else():
     assert not list(study.plan(STORED))
     pooled = grid.pooled_rows(STORED)
     assert {folder.setting.name for folder in network_folders(STORED)} == set(pooled["folder"])
-    columns = ["seed", "persistence", "margin"]
-    pd.testing.assert_frame_equal(pooled[columns], STORED.table(grid.ROWS)[columns])
+    keys = ["condition", "folder", "seed"]
+    fresh, stored = (
+        rows.set_index(keys)[["persistence", "margin"]].sort_index()
+        for rows in (pooled, STORED.table(grid.ROWS))
+    )
+    pd.testing.assert_frame_equal(fresh, stored)
 
 
 @pytest.mark.parametrize("name", ["k5-two-phase", "lstm-baseline", "provable-long-parity"])

@@ -1,42 +1,37 @@
 """A chapter's tables: found in `results` or under `out`, and otherwise computed under `out`.
 
 A stored table records a digest of each case and its number of rows, so a table at other sizes
-computes only the cases that no stored one has. Only the replication's table is stored under the
-plain name that the ledger reads; a changed one has a digest after its name.
+computes only the cases that no stored one has. The replication is what `make reproduce` computes
+from the notebooks. Only its tables have the plain names that the ledger reads, and any other has a
+digest after its name. So a run is the replication exactly if `results` has its tables by name.
 """
 
 import inspect
 import os
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from lengen_book.experiments.benchmarks import tables as benchmark_tables
-from lengen_book.experiments.crasp import tables as crasp_tables
-from lengen_book.experiments.learnability import tables as learnability_tables
 from lengen_book.experiments.plans import Case, Made, Row, digest, run_case
-from lengen_book.experiments.theory import tables as theory_tables
 from lengen_book.figures import display
 from lengen_book.ledger import claims
 from lengen_core.errors import InputError
 from lengen_core.files import require_writable, write_atomic
 from lengen_core.runs.pool import Failure, run_jobs
 from lengen_core.runs.progress import Meter
-from lengen_core.runs.store import NotRun, Scale, Store, locked, resume
+from lengen_core.runs.store import NotRun, Store, locked, resume
 
-TABLES = (
-    crasp_tables.TABLES
-    | theory_tables.TABLES
-    | learnability_tables.TABLES
-    | benchmark_tables.TABLES
-)
 STORED_ONLY = "LENGEN_STORED_ONLY"
 """The environment variable by which `make book` forbids computing a table."""
+REPRODUCING = "LENGEN_REPRODUCING"
+"""The one by which `make reproduce` says that what the chapters compute is the replication."""
 _SECONDS_AT_RISK = 20
 """A table is rewritten whole, so its cases are kept in batches."""
 
@@ -63,10 +58,12 @@ class Cache:
         self.out = Path(out)
         self.results = open_store(results) if results else None
         if results and not self.results:
-            display.say(f"There are no results in `{results}`; tables are computed under `{out}`.")
+            display.say(
+                f"There are no results in `{results}`, so tables are computed under `{out}`. "
+                "With no replication to compare them with, they count as changed."
+            )
         self._tables: dict[str, pd.DataFrame] = {}
         self._files: dict[str, str] = {}
-        self._scales: dict[str, Scale] = {}
 
     def table(
         self,
@@ -85,38 +82,30 @@ class Cache:
         if not (cases := list(cases)):
             raise InputError(f"table {name}: these parameters leave nothing to compute")
         keys = _keys(function, cases)
-
-        def replicates(store: Store | None) -> bool:
-            return keys == _replication(name, store.scale if store else None)
-
         if not (found := self._find(name, keys)):
-            if os.environ.get(STORED_ONLY):
-                raise InputError(f"table {name} is not stored at these sizes; run make reproduce")
-            require_writable(self.out, folder=True)
-            out = Store.create(self.out)
+            out = writable(self.out, f"table {name} is not stored at these sizes")
             with locked(out.root / f".{name}.lock"):  # another chapter may be computing it
                 if not (found := self._find(name, keys)):
-                    found = out, name if replicates(out) else f"{name}-{digest(keys)}"
+                    found = out, name if reproducing() else f"{name}-{digest(keys)}"
                     wanted = list(zip(keys, cases, strict=True))
                     self._compute(name, *found, partial(function, **options), wanted, scheduler)
         store, stored = found
         self._tables[name], self._files[name] = store.table(stored), f"tables/{stored}.csv"
-        self._scales.pop(name, None)
-        if self.results and self.results.scale and replicates(self.results):
-            self._scales[name] = self.results.scale
-        elif replicates(None):
-            self._scales[name] = "paper"
-        else:
+        if not (found == (self.results, name) and store.scale):
             self._files[name] = display.Changed(f"{store.root.name}/{self._files[name]}")
         return self._tables[name].copy()
 
     @property
+    def changed(self) -> list[str]:
+        """The tables so far that are not the replication's."""
+        return [name for name, file in self._files.items() if isinstance(file, display.Changed)]
+
+    @property
     def store(self) -> Store:
         """The tables so far as a store, for what the ledger and the summaries read from one."""
-        scales = set(self._scales.values())
-        exact = len(scales) == 1 and self._scales.keys() == self._tables.keys()
-        root = self.results.root if self.results else self.out
-        return _Shown(root, scales.pop() if exact else None, self._tables)
+        if not self.results:
+            return _Shown(self.out, None, self._tables)
+        return _Shown(self.results.root, None if self.changed else self.results.scale, self._tables)
 
     def data(self, *names: str) -> list[str]:
         """The files of these tables, for a caption, which then says if the run is changed."""
@@ -133,7 +122,7 @@ class Cache:
 
     def compare(self, ids: Iterable[str]) -> None:
         """Show the chapter's rows of the ledger, unless one of its tables is changed."""
-        if changed := [f"`{name}`" for name in self._tables if name not in self._scales]:
+        if changed := [f"`{name}`" for name in self.changed]:
             display.say(
                 f"**Changed run: no verdicts.** This run changed {', '.join(changed)}, so it is "
                 "not the replication. The text describes the replication's results."
@@ -141,22 +130,20 @@ class Cache:
         else:
             claims.compare(self.store, ids)
 
-    def _stored(self, name: str) -> Iterator[tuple[Store, str, list[str], list[int] | None]]:
-        """Each stored table of this name, with its cases and, if known, their numbers of rows."""
+    def _stored(self, name: str) -> Iterator[tuple[Store, str, dict[str, Any]]]:
+        """Each stored table of this name that lists its cases, with its record."""
         for store in filter(None, (self.results, open_store(self.out.absolute()))):
-            for path in sorted((store.root / "tables").glob(f"{name}*.json")):
-                if name not in (path.stem, path.stem.rpartition("-")[0]):
-                    continue
-                if about := store.record(path.stem).get("about"):
-                    yield store, path.stem, about["cases"], about["rows"]
-                elif path.stem == name and store.scale:  # stored before tables had `about`
-                    keys = _replication(name, store.scale)
-                    one_each = len(store.table(name)) == len(keys)
-                    yield store, name, keys, [1] * len(keys) if one_each else None
+            for stem in sorted(path.stem for path in store.root.glob(f"tables/{name}*.json")):
+                if name in (stem, stem.rpartition("-")[0]):
+                    with suppress(NotRun, FileNotFoundError):  # another chapter is rewriting it
+                        if "about" in (record := store.record(stem)):
+                            yield store, stem, record
 
     def _find(self, name: str, keys: list[str]) -> tuple[Store, str] | None:
-        whole = ((store, stem) for store, stem, cases, _ in self._stored(name) if cases == keys)
-        return next(whole, None)
+        for store, stem, record in self._stored(name):
+            if record["about"]["cases"] == keys and (stem == name or not reproducing()):
+                return store, stem
+        return None
 
     def _compute(
         self,
@@ -168,11 +155,11 @@ class Cache:
         scheduler: str | None,
     ) -> None:
         started, rows = time.perf_counter(), dict[str, list[Row]]()
-        for store, stem, keys, counts in self._stored(name):
-            started -= store.record(stem)["seconds"] if (store, stem) == (out, stored) else 0
-            if counts:
-                kept = iter(store.table(stem).to_dict("records"))
-                rows = {k: list(islice(kept, n)) for k, n in zip(keys, counts, strict=True)} | rows
+        for store, stem, record in self._stored(name):
+            started -= record["seconds"] if (store, stem) == (out, stored) else 0
+            kept = iter(store.table(stem).to_dict("records"))
+            for key, count in zip(record["about"]["cases"], record["about"]["rows"], strict=True):
+                rows.setdefault(key, list(islice(kept, count)))
 
         def keep(finished: dict[str, Made]) -> None:
             """Write the table of the cases so far. It is whole once it lists them all."""
@@ -199,6 +186,19 @@ class Cache:
             raise InputError(f"table {name}: {failure.message}")
 
 
+def reproducing() -> bool:
+    """Whether this chapter is run by `make reproduce`."""
+    return bool(os.environ.get(REPRODUCING))
+
+
+def writable(out: str | Path, missing: str) -> Store:
+    """The store under `out`, for something that has to be computed. `missing` says what."""
+    if os.environ.get(STORED_ONLY):
+        raise InputError(f"{missing}; run make reproduce")
+    require_writable(out, folder=True)
+    return Store.create(out)
+
+
 def export(out: Path, results: Store | None, name: str, frame: pd.DataFrame) -> None:
     """Write `out/NAME.csv`, unless `out` is the results, which keep only the cached tables."""
     if not results or results.root.resolve() != out.resolve():
@@ -222,10 +222,6 @@ def _run(
         return run_case(function, cases[key])
 
     return run_jobs(run, keys, scheduler=scheduler) if scheduler else ((k, run(k)) for k in keys)
-
-
-def _replication(name: str, scale: Scale | None) -> list[str]:
-    return _keys(*TABLES[name].plan(scale or "paper")) if name in TABLES else []
 
 
 def _keys(function: Callable[..., object], cases: Iterable[Case]) -> list[str]:

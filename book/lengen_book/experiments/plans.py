@@ -1,7 +1,7 @@
 """What a table is made from: a function that gives rows, and the cases to call it on.
 
-A chapter writes its plans in view. The replication's own plans, at the sizes of `sizes.yml`, are
-what a chapter's are compared with to tell a changed run.
+A chapter writes its cases in view, and nowhere else. `sizes.yml` only shrinks them for the smaller
+scales.
 """
 
 import fnmatch
@@ -9,10 +9,9 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, update_wrapper
+from functools import cache
 from importlib.resources import files
 from itertools import product
-from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
@@ -23,7 +22,6 @@ from lengen_core.runs.store import Scale
 
 Case = Mapping[str, Any]
 Row = dict[str, Any]
-Plan = tuple[Callable[..., object], list[Case]]
 
 
 @dataclass(frozen=True)
@@ -68,25 +66,12 @@ def run_case(function: Callable[..., Any], case: Case) -> Made:
     return Made([result] if isinstance(result, dict) else list(result))
 
 
-class Replicated:
-    """A table of the replication, from its `plan` at each scale. Calling it computes the table."""
-
-    def __init__(self, plan: Callable[[Scale], Plan]) -> None:
-        update_wrapper(self, plan)
-        self.plan = plan
-
-    def __call__(self, scale: Scale) -> pd.DataFrame:
-        function, cases = self.plan(scale)
-        return pd.DataFrame(row for case in cases for row in run_case(function, case).rows)
-
-
 @cache
 def chapters() -> dict[str, dict[str, dict[str, Any]]]:
     """`sizes.yml`, which names every theory chapter."""
     return dict(yaml.safe_load((files(__package__) / "sizes.yml").read_bytes()))
 
 
-def sizes(chapter: str, scale: Scale | None) -> SimpleNamespace:
-    """A theory chapter's parameters at a scale."""
-    by_name = chapters()[chapter].items()
-    return SimpleNamespace(**{name: at.get(scale or "paper", at["paper"]) for name, at in by_name})
+def sizes(chapter: str, scale: Scale | None) -> dict[str, Any]:
+    """The parameters of a theory chapter that a scale sets. Paper scale is its defaults."""
+    return {name: at[scale] for name, at in chapters()[chapter].items() if scale in at}

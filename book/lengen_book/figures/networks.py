@@ -16,7 +16,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, PercentFormatter
 
-from lengen_book.experiments.networks.conditions import CURVES, KS, PROVABLE
+from lengen_book.experiments.networks.conditions import pattern_lengths
 from lengen_book.experiments.networks.grid import selected
 from lengen_book.figures.display import COLOURS, THEIRS
 from lengen_book.figures.reported import LABEL, reported
@@ -145,7 +145,7 @@ def benchmark(store: Store) -> Figure:
     rows = []
     titles = {"persistent": "Persistent", "pattern_free": "Right on long pattern-free words"}
     for column, title in titles.items():
-        for recipe, k in ((recipe, k) for recipe in RECIPES for k in KS):
+        for recipe, k in ((recipe, k) for recipe in RECIPES for k in pattern_lengths()):
             ids = [f"table2-k{k}-{recipe}", f"figure2-k{k}" * (recipe == "two-phase")]
             theirs = reported(*ids) if column == "persistent" else math.nan
             ours = _share(selected(store, f"k{k}-{recipe}")[column])
@@ -272,7 +272,7 @@ def _by_k(store: Store, panels: Mapping[str, tuple[str, str]]) -> Figure:
     table = [
         {"property": title, "k": k} | _tally(selected(store, of.format(k))[column])
         for title, (of, column) in panels.items()
-        for k in KS
+        for k in pattern_lengths()
     ]
     return _side_by_side(pd.DataFrame(table))
 
@@ -339,10 +339,11 @@ def _lengths(table: pd.DataFrame) -> Figure:
 def proved_by_length(store: Store) -> Figure:
     """The share proved against the longest labelled word, with the pinning length."""
     table = []
-    for name in CURVES:
+    for condition, rows in selected(store, "provable-curve-*").groupby("condition", sort=False):
+        name = condition.removeprefix("provable-curve-")
         about = {"language": name.replace("k", "k = ").replace("-", " ")}
-        enough = {"pinning_length": pin_down(parse_automaton(PROVABLE[name])).length}
-        groups = selected(store, f"provable-curve-{name}").groupby("train_length")["proved"]
+        enough = {"pinning_length": pin_down(parse_automaton(rows["language"].iloc[0])).length}
+        groups = rows.groupby("train_length")["proved"]
         table += [about | enough | {"train_length": n} | _share(met) for n, met in groups]
     return _curves(pd.DataFrame(table).rename(columns={"count": "proved"}))
 

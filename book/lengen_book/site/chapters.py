@@ -22,7 +22,7 @@ from nbclient.exceptions import DeadKernelError
 from papermill.iorw import local_file_io_cwd
 
 from lengen_book.experiments import plans
-from lengen_book.experiments.cache import STORED_ONLY
+from lengen_book.experiments.cache import REPRODUCING, STORED_ONLY
 from lengen_book.figures.display import CHAPTER
 from lengen_core.errors import InputError
 from lengen_core.runs.store import Store
@@ -76,15 +76,6 @@ def read_chapters(names: Sequence[str], store: Store, folder: Path, out: Path) -
     _on_two_kernels(run, sorted(names, key=_COMPILES_PROVER.__ne__), stored_only=True)
 
 
-def execute(name: str, store: Store, folder: Path, scheduler: str | None = None) -> float:
-    """Run one chapter at a store's scale, keep the notebook in `folder`, and return its time.
-
-    It has a fresh kernel, and what the store lacks is computed into it.
-    """
-    with _kernel(stored_only=False) as kernel:
-        return _execute(name, store, folder, kernel, scheduler=scheduler)
-
-
 def _on_two_kernels(
     run: Callable[[Job, KernelManager], None], jobs: Sequence[Job], *, stored_only: bool
 ) -> None:
@@ -120,7 +111,8 @@ def _on_two_kernels(
 @contextmanager
 def _kernel(stored_only: bool) -> Iterator[KernelManager]:
     kernel = KernelManager(client_class="jupyter_client.asynchronous.AsyncKernelClient")
-    settings = os.environ | {"OMP_NUM_THREADS": "1", STORED_ONLY: "1" * stored_only}
+    settings = os.environ | {"OMP_NUM_THREADS": "1"}
+    settings |= {STORED_ONLY: "1" * stored_only, REPRODUCING: "1" * (not stored_only)}
     with tempfile.TemporaryDirectory() as sockets:
         kernel.transport, kernel.ip = "ipc", f"{sockets}/kernel"
         kernel.start_kernel(env=settings, extra_arguments=["--HistoryManager.hist_file=:memory:"])
@@ -188,8 +180,7 @@ def _parameters(
     declared = papermill.inspect_notebook(str(notebook))
     values: dict[str, Any] = {key: value for key, value in offered.items() if key in declared}
     if notebook.stem in plans.chapters():
-        ours, paper = (vars(plans.sizes(notebook.stem, at)) for at in (store.scale, "paper"))
-        values |= {key: size for key, size in ours.items() if size != paper[key]}
+        values |= plans.sizes(notebook.stem, store.scale)
     return values
 
 

@@ -11,7 +11,7 @@ from lengen_book.experiments.multiverse import fitting, protocol
 from lengen_book.experiments.multiverse.protocol import Axes
 from lengen_book.experiments.multiverse.readings import Reading, readings, setting_of
 from lengen_book.experiments.multiverse.rows import cached_rows
-from lengen_book.experiments.networks.conditions import Condition, paper_conditions
+from lengen_book.experiments.networks.conditions import Condition, replication
 from lengen_book.experiments.networks.experiment import Options
 from lengen_book.experiments.networks.grid import SIZES, TINY_EPOCHS
 from lengen_book.experiments.plans import named
@@ -150,4 +150,4 @@ class Multiverse:
 
 @cache
 def _condition(name: str) -> Condition:
-    return next(condition for condition in paper_conditions() if condition.name == name)
+    return replication(name)[0]

@@ -1,7 +1,6 @@
 """A chapter's networks: found in `results` or under `out`, and otherwise made under `out`."""
 
 import inspect
-import os
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from lengen_book.experiments.cache import STORED_ONLY, export, open_store
+from lengen_book.experiments.cache import export, open_store, reproducing, writable
 from lengen_book.experiments.changes import checked, settings
 from lengen_book.experiments.networks import pipeline
 from lengen_book.experiments.networks.conditions import Condition, all_conditions
@@ -20,13 +19,13 @@ from lengen_book.experiments.networks.grid import (
     SIZES,
     Selection,
     labelled,
+    rows_of,
     selected,
     setting_of,
 )
 from lengen_book.experiments.plans import digest, named
 from lengen_book.figures import display
 from lengen_core.errors import InputError
-from lengen_core.files import require_writable
 from lengen_core.rnn.devices import resolve_device
 from lengen_core.runs.networks import NetworkFolder
 from lengen_core.runs.store import Scale, Store
@@ -73,10 +72,7 @@ class Options:
 
     def writable(self, missing: str) -> Store:
         """The store under `out`, for something that has to be computed."""
-        if os.environ.get(STORED_ONLY):
-            raise InputError(f"{missing} is not stored; run make reproduce")
-        require_writable(self.out, folder=True)
-        return Store.create(self.out)
+        return writable(self.out, f"{missing} is not stored")
 
     def require_results(self) -> None:
         """End the notebook rather than train the whole replication unasked."""
@@ -139,13 +135,13 @@ def run_grid(grid: Iterable[Condition], options: Options) -> Experiment:
     registered = {condition: condition for condition in all_conditions()}
     grid = list(dict.fromkeys(registered.get(condition, condition) for condition in grid))
     names, cache, scale = named((c.name for c in grid), options.only), options.cache, options.scale
-    edited = sorted({c.name for c in grid if c not in registered})
     out = Store(Path(options.out).absolute(), None)
     homes: dict[tuple[str, int], NetworkFolder] = {}
-    parts, jobs = [], list[pipeline.Job]()
+    parts, jobs, unchanged = [], list[pipeline.Job](), set[tuple[str, str, int]]()
     for condition in (c for c in grid if c.name in names):
         setting = setting_of(condition, scale, options.changes)
         seeds = condition.seeds_at(scale if condition in registered else "paper")
+        unchanged |= {(condition.name, setting_of(condition, scale).name, seed) for seed in seeds}
         seeds = list(range(options.table_seeds)) if options.table_seeds else seeds
         parts.append((condition, setting, seeds))
         new = [seed for seed in seeds if (setting.name, seed) not in homes]
@@ -175,7 +171,7 @@ def run_grid(grid: Iterable[Condition], options: Options) -> Experiment:
         raise InputError(f"the scale {scale} has no seeds for these conditions; set table_seeds")
     rows = pd.concat(frames, ignore_index=True)
     options.export("rows", rows)
-    departures = options.departures + [f"`{name}` is edited" for name in edited]
+    departures = options.departures + _edits(cache, names, unchanged)
     if changed := "; ".join(departures):
         display.say(
             f"**Changed run: {changed}.** It is not the replication, and gets no verdicts. The "
@@ -184,3 +180,14 @@ def run_grid(grid: Iterable[Condition], options: Options) -> Experiment:
         )
     root, split = (cache or out).root, not options.table_seeds
     return Experiment(root, scale, with_criteria(rows), homes, changed, split, options=options)
+
+
+def _edits(cache: Store | None, names: list[str], wanted: set[tuple[str, str, int]]) -> list[str]:
+    """How a grid's networks, each a condition, folder and seed, depart from the replication's."""
+    if reproducing():
+        return []
+    if not (cache and cache.has_table(ROWS)):
+        return ["there is no stored replication to compare with"]
+    listed = rows_of(cache, "*").set_index(["condition", "folder", "seed"]).index
+    differing = {name for name, _, _ in wanted.symmetric_difference(listed)}
+    return [f"`{name}` is edited" for name in names if name in differing]
