@@ -45,7 +45,8 @@ def require_replaceable(
 
     `is_own` says whether a file is that. It may raise `InputError` for one that it cannot read.
     """
-    require_writable(target := Path(path))
+    require_writable(path)
+    target = Path(path)
     if force or not target.exists():
         return
     with suppress(InputError):

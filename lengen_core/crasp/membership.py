@@ -24,7 +24,7 @@ from lengen_core.crasp.refinement import Component, components, refine
 from lengen_core.crasp.syntax import parse_program
 from lengen_core.crasp.synthesis import write_program
 from lengen_core.errors import InputError, warn
-from lengen_core.languages.alphabets import separator, spell
+from lengen_core.languages.alphabets import separator
 from lengen_core.languages.automaton import Automaton
 from lengen_core.languages.dfa import DFA, explore
 
@@ -163,17 +163,11 @@ def _witness(dfa: Automaton, failed: list[Component]) -> Witness:
     assert suffix is not None, "the states of a minimal automaton differ"
     classes = {state: int(dfa.arrays[1][dfa.run(suffix, state)]) for state in pair}
     q, p = sorted(pair, key=classes.__getitem__)
-    parents: dict[int, tuple[int, int]] = {}
-    for state, row in enumerate(dfa.transitions):
-        for symbol, target in enumerate(row):
-            parents.setdefault(target, (state, symbol))
+    nothing = DFA(dfa.alphabet, ((0,) * len(dfa.alphabet),), (False,))
 
     def reach(state: int) -> str:
-        path = []
-        while state:
-            state, symbol = parents[state]
-            path.append(symbol)
-        return spell(dfa.alphabet, reversed(path))
+        only = tuple(other == state for other in range(dfa.states))
+        return DFA(dfa.alphabet, dfa.transitions, only).distinguish(nothing) or ""
 
     join = separator(dfa.alphabet).join
     accepted, rejected = (join(filter(None, [reach(state), suffix])) for state in (p, q))

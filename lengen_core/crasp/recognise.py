@@ -14,11 +14,11 @@ from lengen_core.crasp.two_layer import TwoLayer
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import BINARY
 
-Form = dict[str | Fraction, int]
+LinearForm = dict[str | Fraction, int]
 """Non-zero coefficients of "1", "bit" (the present symbol), "length", "ones" and, under its slope,
 each head's partial sum."""
 
-_ONE: Form = {"1": 1}
+_ONE: LinearForm = {"1": 1}
 
 
 def recognise(program: Program) -> OneLayer | TwoLayer | None:
@@ -28,7 +28,7 @@ def recognise(program: Program) -> OneLayer | TwoLayer | None:
     """
     if set(program.alphabet) != set(BINARY):
         return None
-    forms: list[Form | None] = []
+    forms: list[LinearForm | None] = []
     for operation, operands, letter in program.steps:
         known = [form for i in operands if (form := forms[i]) is not None]
         forms.append(_apply(operation, known, letter) if len(known) == len(operands) else None)
@@ -45,7 +45,7 @@ def recognise(program: Program) -> OneLayer | TwoLayer | None:
     return None
 
 
-def _apply(operation: str, operands: list[Form], letter: str) -> Form | None:
+def _apply(operation: str, operands: list[LinearForm], letter: str) -> LinearForm | None:
     match operation, operands:
         case "true" | "one", _:
             return _ONE
@@ -67,7 +67,7 @@ def _apply(operation: str, operands: list[Form], letter: str) -> Form | None:
     return None
 
 
-def _partial_sum(condition: Form) -> Form | None:
+def _partial_sum(condition: LinearForm) -> LinearForm | None:
     if condition == _ONE:
         return {"length": 1}
     if condition == {"bit": 1}:
@@ -77,7 +77,7 @@ def _partial_sum(condition: Form) -> Form | None:
     return None
 
 
-def _subtract(left: Form, right: Form) -> Form:
+def _subtract(left: LinearForm, right: LinearForm) -> LinearForm:
     total = Counter(left)
     total.subtract(right)
     return {key: value for key, value in total.items() if value}

@@ -24,6 +24,7 @@ from lengen_core.crasp.program import LOOKALIKES, Boolean, Count, Expression, Pr
 from lengen_core.deadlines import check_time
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import BINARY, composed, encode
+from lengen_core.languages.automaton import reachable
 from lengen_core.languages.text import read_text
 
 MAX_CHARACTERS = 1_000_000
@@ -79,6 +80,9 @@ class _Parser:
             output = list(self.names.values())[-1]
             if not isinstance(output, Boolean):
                 raise InputError("the last line is the output, so it must be Boolean, not a count")
+            used = reachable(list[Expression]([output]), lambda expression: expression.operands)
+            if self.names.get("accept", output) not in used:
+                raise InputError("the output may be accept, or the last line; move or rename it")
             return Program.of(output, self.alphabet, self.names)
 
     def define(self, statement: ast.stmt, first: bool, last: bool) -> None:

@@ -16,6 +16,7 @@ from lengen_core.languages.sample import Sample
 class Paths:
     """Arrays over the nodes of a sample's prefix tree. The empty word is left unlabelled."""
 
+    sample: Sample
     parents: NDArray[np.int64]
     lengths: NDArray[np.int64]
     ones: NDArray[np.int64]
@@ -36,14 +37,11 @@ class Paths:
         for depth, nodes in paced(enumerate(levels, 1)):
             lengths[nodes] = depth
             ones[nodes] += ones[parents[nodes]]
-        return cls(parents, lengths, ones, labels, levels)
+        return cls(sample, parents, lengths, ones, labels, levels)
 
     def word(self, node: int) -> str:
         """The word that ends at `node`."""
-        bits = []
-        while node:
-            bits.append(self.ones[node] - self.ones[node := int(self.parents[node])])
-        return "".join(map(str, reversed(bits)))
+        return self.sample.spell([node])[0]
 
     def mistake(self, program: TwoLayer) -> tuple[str, bool] | None:
         """The first example that `program` gets wrong."""

@@ -242,6 +242,15 @@ def _equivalent_states(
     return block_of
 
 
+def reachable(starts: Iterable[State], targets: Callable[[State], Iterable[State]]) -> set[State]:
+    """The nodes of a graph to which a path leads from one of `starts`, those included."""
+    found = list(seen := set(starts))
+    for node in paced(found, 64):
+        found += (new := set(targets(node)) - seen)
+        seen |= new
+    return seen
+
+
 def require_size(states: int, alphabet: Alphabet) -> None:
     """Refuse an automaton whose table would not fit in memory."""
     if states * len(alphabet) > MAX_TRANSITIONS:

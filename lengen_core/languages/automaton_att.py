@@ -11,6 +11,7 @@ from collections.abc import Collection
 from lengen_core.deadlines import paced
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import composed
+from lengen_core.languages.automaton import reachable
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.moves import (
     EPSILON,
@@ -98,17 +99,12 @@ def _other_start(first: str, moves: list[Move], table: bool) -> str | None:
     targets = defaultdict(list)
     for source, _, target, _ in paced(moves):
         targets[source].append(target)
-
-    def reaches(source: str, goal: str) -> bool:
-        found = list(seen := {source})
-        for state in paced(found):
-            found += (new := set(targets[state]) - seen)
-            seen |= new
-        return goal in seen
-
     lowest = str(min(sources))
-    printed = table and sources == sorted(sources) and reaches(first, lowest)
-    return lowest if reaches(lowest, first) and not printed else None
+    after_first, after_lowest = (
+        reachable([state], targets.__getitem__) for state in (first, lowest)
+    )
+    printed = table and sources == sorted(sources) and lowest in after_first
+    return lowest if first in after_lowest and not printed else None
 
 
 def to_att(dfa: DFA) -> str:

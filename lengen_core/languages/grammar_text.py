@@ -5,12 +5,14 @@ three symbols; a longer terminal goes in quotes, or in the given alphabet.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from lengen_core.deadlines import paced
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import BINARY, Alphabet, composed, sorted_alphabet
+from lengen_core.languages.automaton import reachable
 from lengen_core.languages.text import LineError, quote
 
 Symbol = int | str
@@ -18,6 +20,7 @@ Symbol = int | str
 Rule = tuple[int, tuple[Symbol, ...]]
 
 _RULE = re.compile(r"\s*(?:(<[^<>]+>|\w+'?)\s*(?:->|→|::=)|\|)(.*)")
+_START = re.compile("<?(S|[Ss]tart|START)>?")
 _QUOTED = re.compile(r"""'[^'\s]+'|"[^"\s]+"|‘[^’\s]+’|“[^”\s]+”""")
 _EMPTY = re.compile(r"""[εϵλ]|<eps>|''|""|(?<![a-z])eps(ilon)?(?![a-z])""")
 _EMPTY_ALONE = re.compile(r"\$|Λ|ɛ|%empty|<empty>|\\?(?i:lambda|(var)?epsilon|eps)")
@@ -65,6 +68,7 @@ def parse(
     if alphabet is None:
         _refuse_words(alternatives, names)
         _refuse_other_notation(alternatives, lines)
+    _refuse_late_start(rules, names)
     seen = {symbol for _, symbols in rules for symbol in symbols if isinstance(symbol, str)}
     alphabet = alphabet or (BINARY if seen <= set(BINARY) else sorted_alphabet(seen))
     return alphabet, tuple(dict.fromkeys(rules)), tuple(names)
@@ -154,6 +158,19 @@ def _symbol(
     if alphabet is None and not quoted and (piece.isupper() or piece in ("->", *"→#'\"<")):
         raise LineError(f"{quote(piece)} has no rule; quote it if it is a terminal", line)
     return symbol
+
+
+def _refuse_late_start(rules: list[Rule], names: dict[str, int]) -> None:
+    """A later head called S may be the start, unless it is only a part of the first."""
+    parts = defaultdict[int, set[int]](set)
+    for head, body in paced(rules):
+        parts[head].update(symbol for symbol in body if isinstance(symbol, int))
+    first, *later = names
+    for name in filter(_START.fullmatch, () if _START.fullmatch(first) else later):
+        below, above = (reachable([head], parts.__getitem__) for head in (0, names[name]))
+        if names[name] not in below or 0 in above:
+            cause = f"the start may be {first}, whose rule is first, or {name}"
+            raise InputError(f"{cause}; put a rule of {name} first, or rename it")
 
 
 def _refuse_words(alternatives: list[_Alternative], names: dict[str, int]) -> None:

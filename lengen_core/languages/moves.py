@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from lengen_core.deadlines import paced
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet, as_alphabet, composed, sorted_alphabet
+from lengen_core.languages.automaton import reachable
 from lengen_core.languages.dfa import DFA, explore
 from lengen_core.languages.text import LineError, quote
 
@@ -35,7 +36,7 @@ def is_whole_table(moves: Sequence[Move]) -> bool:
 
 
 def assemble(
-    start: str, moves: Iterable[Move], accepting: set[str], known: Collection[str], fst: bool
+    start: str | None, moves: Iterable[Move], accepting: set[str], known: Collection[str], fst: bool
 ) -> DFA:
     """The deterministic automaton with these moves.
 
@@ -75,11 +76,7 @@ def determinise(
     alphabet = _alphabet(lines, known)
 
     def closure(states: Iterable[str]) -> frozenset[str]:
-        found = list(seen := set(states))
-        for state in paced(found, 64):
-            found += (new := set(targets.get((state, ""), ())) - seen)
-            seen |= new
-        return frozenset(seen)
+        return frozenset(reachable(states, lambda state: targets.get((state, ""), ())))
 
     def step(states: frozenset[str], symbol: int) -> frozenset[str]:
         return closure(to for state in states for to in targets.get((state, alphabet[symbol]), ()))

@@ -58,8 +58,9 @@ def _refuse_stray_space(words: Sequence[Sequence[str]]) -> None:
     alone = {word[0] for word in paced(words) if len(word) == 1 and len(word[0]) > 1} - inside
     letters = set("".join(inside))
     if len(alone) > max(len(inside), 2) or any(map(letters.issuperset, alone)):
-        cause = f"{quote(min(alone))} has no spaces, and may be one symbol or several"
         at = next((i for i, word in enumerate(words) if len(word) > 1), 0)
+        spaced = f", unlike {quote(' '.join(words[at]))}" * bool(inside)
+        cause = f"{quote(min(alone))} has no spaces{spaced}, and may be one symbol or several"
         raise BadExample(f"{cause}; put spaces in all words or none, or give --alphabet", at)
 
 
@@ -87,7 +88,10 @@ def _stray_symbols(words: Sequence[Sequence[str]]) -> set[str]:
     for place, ((symbol, many), (rarer, few)) in enumerate(pairwise(ranked), 1):
         kinds.add(unicodedata.category(symbol[0]))
         unlike = place > len(kinds) == 1 and unicodedata.category(rarer[0]) not in kinds
-        if many >= few * (_RARER_IF_UNLIKE if unlike else _RARER) and few <= 3 + len(words) // 100:
+        handful = few <= 3 + len(words) // 100
+        if (unlike or handful) and many >= few * (
+            _RARER_IF_UNLIKE if unlike and handful else _RARER
+        ):
             return {stray for stray, _ in ranked[place:]}
     once = {symbol for symbol, count in ranked if count == 1}
     peculiar = len(once) > 1 and len(words) > 4 and any(map(once.issubset, paced(words)))

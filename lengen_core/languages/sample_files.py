@@ -198,7 +198,7 @@ def _parse(text: str, symbols: Alphabet | None, noisy: bool = False) -> Sample:
             words = words if spelt else unlisted(words, sure=symbols is not None)
         words = _without_empty_marks(words, symbols)
         sample = build(words, labels, symbols, noisy)
-        if any(isinstance(word, str) and word for word in words):  # a list leaves no doubt
+        if any(isinstance(word, str) for word in words):  # a list leaves no doubt
             refuse_doubtful_class(labels)
             if symbols is None:
                 refuse_doubtful_symbols(words, sample.alphabet)

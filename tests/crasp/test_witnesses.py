@@ -10,6 +10,7 @@ from scipy.spatial import HalfspaceIntersection
 
 from lengen_book.experiments.crasp import bound
 from lengen_book.experiments.crasp.pairs import farey, measure_pair, random_pairs, random_program
+from lengen_book.experiments.crasp.reached import reached_counts
 from lengen_core.crasp import (
     OneLayer,
     TwoLayer,
@@ -19,7 +20,6 @@ from lengen_core.crasp import (
     parse_program,
     shortest,
 )
-from lengen_core.crasp.paths import reached_counts
 from lengen_core.crasp.recognise import recognise
 from lengen_core.crasp.search import search
 from lengen_core.errors import InputError

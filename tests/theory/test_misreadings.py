@@ -58,6 +58,7 @@ def read(folder, suffix, text, alphabet=None):
         ("cfg", "S -> aSb | ab", None),
         ("cfg", "S -> a S [0.5] | [1e-3] b", "a*b"),
         ("cfg", "E -> E+E | E*E | (E) | [E] | x", None),
+        ("cfg", "P -> S P | ε\nS -> 0 1", "(01)*"),
         ("cfg", "S -> 0 $", "0\\$"),
         ("cfg", "S -> “0” S | Lambda", "0*"),
         ("csv", "word,label\n[],1\n(),1\n[[]],1\n][,0", None),
@@ -137,6 +138,8 @@ RING = "shape=doublecircle"
         ("cfg", "S -> 0 $ | $", r"\$ may be the empty word", ("| $", "| '$'"), r"0?\$"),
         ("cfg", "S -> 0 S [2] | 1 [2]", "a weight", ("2", "2.0"), "0*1"),
         ("cfg", "S -> 0 S [0.0] | 1 [1.0]", "never apply", ("[0.0]", ""), "0*1"),
+        ("cfg", "A -> 0\nS -> A 1", "may be A, .* or S", ("A -> 0\n", "S -> A 1\nA -> 0\n"), "01"),
+        ("cfg", "A -> 0 S | ε\nS -> 1 A", "the start may", ("S", "B"), "(01)*"),
         ("cfg", "S -> 0* 1", "repetition", ("*", " '*'"), r"0\*1"),
         ("cfg", "S -> 1+0", "repetition", ("+", " '+' "), r"1\+0"),
         ("cfg", "S -> 0 { 1 }", "repetition", ("{ 1 }", "| S 1"), "01*"),
@@ -243,6 +246,18 @@ def test_the_alphabet_settles_a_doubtful_word(tmp_path, text, message, alphabet,
 def test_a_doubtful_sample_is_refused_until_it_is_edited(tmp_path, suffix, text, message, edit):
     assert_refused(tmp_path, suffix, text, message)
     assert read(tmp_path, suffix, text.replace(*edit)) == (Sample.of({"1": 0, "01": 1}), [])
+
+
+def test_a_total_under_lists_and_a_slip_in_many_rows_are_refused(tmp_path):
+    assert_refused(tmp_path, "csv", 'word,label\n"[0, 1]",1\n[1],1\n[0],1\n,3', "a total")
+    rows = (f"{w.replace('0', 'O', n % 12 == 0)},1" for n, w in enumerate(words(("0", "1"), 7, 7)))
+    assert_refused(tmp_path, "csv", "\n".join(["word,label", *rows]), "the symbol 'O'")
+
+
+def test_a_program_ends_in_the_line_that_accepts(tmp_path):
+    text = 'accept = count("1") > 0\nzero = count("0") > 0\n'
+    assert_refused(tmp_path, "crasp", text, "accept, or the last line")
+    assert read(tmp_path, "crasp", text.replace("accept", "one"))[0].accepts("0")
 
 
 def test_a_rare_class_is_given_twice_or_written_by_lengen(tmp_path):

@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from lengen_book.experiments.crasp.lemmas import inside
 from lengen_book.experiments.crasp.pairs import farey
+from lengen_book.experiments.crasp.reached import reached_counts
 from lengen_book.figures import display
 from lengen_book.figures.downloads import as_csv
 from lengen_core.crasp import schemas
-from lengen_core.crasp.paths import Slopes, reached_counts
+from lengen_core.crasp.paths import Slopes
 from lengen_core.errors import InputError
 
 _PALETTE = [display.COLOURS[name] for name in ("blue", "green", "orange", "purple", "red")]
