@@ -22,7 +22,7 @@ READY := $(ENV)/.lengen-$(firstword $(shell pwd | cksum))
 export PATH := $(abspath $(ENV))/bin:$(PATH)
 export JUPYTER_PREFER_ENV_PATH := 1
 
-.PHONY: help setup reproduce book preview promote test lint bench lab serve pins clean
+.PHONY: help setup reproduce book preview promote test lint mutants bench lab serve pins clean
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
@@ -63,6 +63,11 @@ lint: $(READY) ## Run ruff and mypy
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
+
+mutants: $(READY) ## Mutate the checker; fails unless each mutant fails a test or is explained
+	rm -rf _build/mutants
+	$(ENV)/bin/mutmut run
+	$(PY) tests/checker/survivors.py
 
 bench: $(READY) ## Run every benchmark
 	@for script in benchmarks/*.py; do echo "== $$script"; $(PY) $$script || exit; done

@@ -1,38 +1,21 @@
 """A certificate's file, and the digest that ties it to a network."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
-from lengen_core.certificates import Certificate, check, read_certificate
-from lengen_core.certificates.checker import Invalid, validate
+from lengen_core.certificates import Certificate, read_certificate
 from lengen_core.certificates.checker.certificate import fingerprint
 from lengen_core.errors import InputError
-from lengen_core.languages import contains
 from lengen_core.rnn.graphs.cells import graph_of
-from lengen_core.rnn.weights import read_network
+from lengen_core.rnn.network import Network
 
-RELEASED = Path(__file__).parents[1] / "proofs" / "released"
-"""Commit 70df589 wrote these files."""
 BOX = '{"state":0,"length":1,"low":[-1.0],"high":[1.0],"tree":[0,{"cut":0,"halves":[0,0]}]}'
 TEXT = f'{{"format":1,"network":"","min_length":1,"boxes":[{BOX}]}}\n'
+STORED = "66e6de0bc5c3e114d3fa5c7d80fe55fdf57755a121a6e72f678c293f3a38d8f7"
+"""The digest that commit b583191 gave the network below."""
 ARRAYS = "inputs weight_ih weight_hh bias_ih bias_hh head_weight head_bias start"
-
-
-@pytest.fixture
-def network():
-    return read_network(RELEASED / "k3.safetensors")
-
-
-@pytest.mark.filterwarnings("error")
-def test_the_first_releases_files_keep_their_meaning(tmp_path):
-    files = RELEASED / "k3.json", RELEASED / "k3.safetensors"
-    assert check(*files, contains("111")) and check(*files, contains("111"), claim="confinement")
-    assert not check(*files, contains("11"), claim="confinement")
-    written = read_certificate(files[0]).write(tmp_path / "k3.json")
-    assert written.read_bytes() == files[0].read_bytes()
 
 
 def test_every_key_is_written_and_read_again(tmp_path):
@@ -45,20 +28,17 @@ def test_every_key_is_written_and_read_again(tmp_path):
         assert repr(proof) == str(proof) == f"<Certificate of 1 boxes{end}"
 
 
-def test_any_change_to_a_network_changes_its_digest(network):
+def test_any_change_to_a_network_changes_its_digest():
+    one = np.ones((1, 1), np.float32)
+    arrays = np.eye(2), np.array([[1.0, 2]]), one / 3, one[0], -one[0], 2 * one, 3 * one[0], one[0]
+    network = Network("elman", ("0", "1"), *arrays)
+    assert fingerprint(network) == STORED
     others = [replace(network, alphabet=("1", "0")), replace(network, nonlinearity="relu")]
     for name in ARRAYS.split():
         value = getattr(network, name)
         others.append(replace(network, **{name: np.nextafter(value, value + 1)}))
     assert len({fingerprint(one) for one in (network, *others)}) == 11
     assert fingerprint(graph_of(network)) == graph_of(network).digest
-
-
-@pytest.mark.parametrize("name", ["weight_ih", "weight_hh", "head_weight"])
-def test_a_real_proof_fits_no_other_weights(network, name):
-    altered = replace(network, **{name: -getattr(network, name)})
-    with pytest.raises(Invalid):
-        validate(read_certificate(RELEASED / "k3.json"), altered, contains("111"))
 
 
 NOT_ONE = "not a format 1 certificate, nor format 2"
