@@ -9,8 +9,8 @@ from typing import TypeVar
 from lengen_book.experiments.crasp.pairs import random_pairs
 from lengen_core.crasp import disagreement, distinguish
 from lengen_core.crasp.search import search
-from lengen_core.interpolator.crasp1 import OneLayerSystem
-from lengen_core.interpolator.crasp2 import TwoLayerSystem, hard_pair
+from lengen_core.interpolator.crasp.one_layer import OneLayerSystem
+from lengen_core.interpolator.crasp.two_layer import TwoLayerSystem, hard_pair
 from lengen_core.interpolator.system import length_complexity_by_splitting
 
 T = TypeVar("T")

@@ -21,7 +21,7 @@ from pysat.solvers import Cadical195
 
 from lengen_book.experiments.theory.traces import sparse_sample
 from lengen_core.interpolator import learn_dfa
-from lengen_core.interpolator.identify import search
+from lengen_core.interpolator.automata.identify import search
 from lengen_core.languages import Sample, random_dfa, read_sample, write_sample
 
 ABBADINGO = Path(__file__).parents[2] / "shared" / "data" / "abbadingo"

@@ -17,10 +17,11 @@ import torch
 from torch import nn
 
 from lengen_core.languages import contains
-from lengen_core.rnn import get_recipe, kernel, train
+from lengen_core.rnn import get_recipe, train
 from lengen_core.rnn.evaluation import accuracy
 from lengen_core.rnn.network import GATES, Cell
-from lengen_core.rnn.shapes import Shape
+from lengen_core.rnn.training import kernel
+from lengen_core.rnn.training.shapes import Shape
 
 TARGET, BASELINE = contains("111"), get_recipe("baseline")
 MODULES = {"elman": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}

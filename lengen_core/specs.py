@@ -15,9 +15,9 @@ from lengen_core.languages import (
     tomita,
 )
 from lengen_core.languages.alphabets import Alphabet, as_alphabet
-from lengen_core.languages.automaton_files import FORMATS
+from lengen_core.languages.formats.automata import FORMATS
+from lengen_core.languages.formats.text import in_file
 from lengen_core.languages.specification import Task
-from lengen_core.languages.text import in_file
 
 OPENFST = "openfst:"
 

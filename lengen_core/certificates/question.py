@@ -12,16 +12,16 @@ from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import Automaton, Specification, marked
-from lengen_core.rnn.graphs.cells import graph_of
-from lengen_core.rnn.graphs.graph import Graph
-from lengen_core.rnn.graphs.terms import Unreadable
 from lengen_core.rnn.network import Network
-from lengen_core.rnn.weights import read_own
+from lengen_core.rnn.reading.graphs.cells import graph_of
+from lengen_core.rnn.reading.graphs.graph import Graph
+from lengen_core.rnn.reading.graphs.terms import Unreadable
+from lengen_core.rnn.reading.weights import read_own
 
 if TYPE_CHECKING:
     from torch import nn
 
-    from lengen_core.rnn.black_box import BlackBox
+    from lengen_core.rnn.reading.black_box import BlackBox
 
 Model: TypeAlias = "Network | nn.Module | BlackBox | str | os.PathLike[str]"
 
@@ -108,8 +108,8 @@ class Question:
             return network
         if isinstance(network, str | os.PathLike):
             return read_own(network)
-        from lengen_core.rnn.black_box import BlackBox
-        from lengen_core.rnn.modules import read_module
+        from lengen_core.rnn.reading.black_box import BlackBox
+        from lengen_core.rnn.reading.modules import read_module
 
         if not isinstance(network, BlackBox):
             return read_module(network, self.alphabet, bos=self.bos, eos=self.eos)
@@ -121,7 +121,7 @@ class Question:
         """The `Network` that a module's trace shows, if it shows one and a proof is possible."""
         if isinstance(model, Network) or not self.regular:
             return model
-        from lengen_core.rnn.modules import recognised
+        from lengen_core.rnn.reading.modules import recognised
 
         return recognised(model)
 
@@ -131,7 +131,7 @@ class Question:
         if not self.regular:
             raise Unreadable(UNPROVABLE)
         if not isinstance(model, Network):
-            from lengen_core.rnn.graphs.reader import read_graph
+            from lengen_core.rnn.reading.graphs.reader import read_graph
 
             return Subject(read_graph(model), claim(self.language), length)
         if self.binary and len(model.head_bias) <= 2:

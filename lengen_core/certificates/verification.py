@@ -16,7 +16,7 @@ from lengen_core.certificates.question import Verification as Verification
 from lengen_core.deadlines import OutOfTime, loading, time_limit
 from lengen_core.errors import InputError
 from lengen_core.languages.specification import Automaton, Task
-from lengen_core.rnn.graphs.terms import Unreadable
+from lengen_core.rnn.reading.graphs.terms import Unreadable
 from lengen_core.specs import alphabet_of
 
 _RECOGNISING = 0.7

@@ -57,7 +57,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train one network per seed. Seeds already in the folder are kept."""
-    from lengen_core.rnn.training import parse_seeds
+    from lengen_core.rnn.training.train import parse_seeds
     from lengen_core.runs.networks import NetworkFolder
     from lengen_core.runs.progress import Tally
     from lengen_core.runs.restarts import Attempted
@@ -126,12 +126,12 @@ def measure(
     from lengen_core.certificates.search.falsifier import falsify
     from lengen_core.deadlines import TIMEOUT, deadline_after
     from lengen_core.languages.dfa import DFA
-    from lengen_core.rnn.black_box import BlackBox
     from lengen_core.rnn.evaluation import accuracy_by_length, persistence
     from lengen_core.rnn.hard_words import HardWords
     from lengen_core.rnn.margin import margin
-    from lengen_core.rnn.modules import recognised
     from lengen_core.rnn.network import Network
+    from lengen_core.rnn.reading.black_box import BlackBox
+    from lengen_core.rnn.reading.modules import recognised
     from lengen_core.specs import alphabet_of
 
     try:

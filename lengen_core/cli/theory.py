@@ -269,7 +269,7 @@ def _check_destination(
     out: str, kind: str, sample: Path, alphabet: str | None, force: bool
 ) -> None:
     """Refuse before the search what could not, or must not, be written after it."""
-    from lengen_core.languages.automaton_files import FORMATS, is_learned
+    from lengen_core.languages.formats.automata import FORMATS, is_learned
 
     is_own = partial(is_learned, alphabet=alphabet) if kind == "dfa" else _is_signed
     suffixes = {"dfa": list(FORMATS), "cfg": [".cfg"]}.get(kind, [".crasp"])
@@ -301,7 +301,7 @@ def _is_signed(path: Path) -> bool:
 
 def _data(program: object) -> object:
     from lengen_core.languages import Automaton
-    from lengen_core.languages.automaton_json import as_record
+    from lengen_core.languages.formats.json import as_record
 
     if isinstance(program, Automaton):
         return as_record(program)

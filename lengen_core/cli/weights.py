@@ -15,9 +15,9 @@ from lengen_core.deadlines import loading
 from lengen_core.errors import InputError
 
 if TYPE_CHECKING:
-    from lengen_core.rnn.black_box import BlackBox
-    from lengen_core.rnn.checkpoints import Checkpoint
     from lengen_core.rnn.network import Network
+    from lengen_core.rnn.reading.black_box import BlackBox
+    from lengen_core.rnn.reading.checkpoints import Checkpoint
 
 Weights = Annotated[Path, typer.Argument(help="A .safetensors or .pt state dict.")]
 Language = Annotated[str, typer.Option(help="A language, such as contains:111, or a file.")]
@@ -88,9 +88,9 @@ class Arguments:
             import torch  # noqa: F401
 
             from lengen_core.languages.alphabets import sorted_alphabet, union
-            from lengen_core.languages.text import in_file
-            from lengen_core.rnn.checkpoints import read_checkpoint
-            from lengen_core.rnn.weights import network_in, order_of_symbols
+            from lengen_core.languages.formats.text import in_file
+            from lengen_core.rnn.reading.checkpoints import read_checkpoint
+            from lengen_core.rnn.reading.weights import network_in, order_of_symbols
             from lengen_core.specs import alphabet_of, parse_specification
 
         if self.module and (self.plain or self.nonlinearity or self.table):
@@ -125,9 +125,9 @@ class Arguments:
         self, factory: str, file: "Checkpoint", letters: tuple[str, ...], order: tuple[str, ...]
     ) -> "Network | BlackBox":
         with loading(Arguments._module):
-            from lengen_core.languages.text import in_file
-            from lengen_core.rnn.factories import load_module
-            from lengen_core.rnn.modules import read_module, require_heeded_by
+            from lengen_core.languages.formats.text import in_file
+            from lengen_core.rnn.reading.factories import load_module
+            from lengen_core.rnn.reading.modules import read_module, require_heeded_by
 
             built = load_module(factory, file)
         options: dict[str, Any] = {"bos": self.bos, "eos": self.eos, "inputs": self.inputs}

@@ -25,7 +25,7 @@ from lengen_core.deadlines import check_time
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import BINARY, composed, encode
 from lengen_core.languages.automaton import reachable
-from lengen_core.languages.text import read_text
+from lengen_core.languages.formats.text import read_text
 
 MAX_CHARACTERS = 1_000_000
 

@@ -8,13 +8,13 @@ interpreter confirms every witness before it is returned.
 import math
 from dataclasses import replace
 
-from lengen_core.crasp.one_layer import OneLayer
-from lengen_core.crasp.paths import MAX_LENGTH
+from lengen_core.crasp.classes.one_layer import OneLayer
+from lengen_core.crasp.classes.paths import MAX_LENGTH
+from lengen_core.crasp.classes.proof import disagreement
+from lengen_core.crasp.classes.recognise import recognise
+from lengen_core.crasp.classes.two_layer import TwoLayer
 from lengen_core.crasp.program import Program
-from lengen_core.crasp.proof import disagreement
-from lengen_core.crasp.recognise import recognise
 from lengen_core.crasp.search import search
-from lengen_core.crasp.two_layer import TwoLayer
 from lengen_core.deadlines import TIMEOUT, OutOfTime, deadline_after, loading, time_left
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet, Comparison, Language, compare_up_to
@@ -78,7 +78,7 @@ def _two_layer(first: TwoLayer, second: TwoLayer, deadline: float) -> Comparison
     if first.canonical() == second.canonical():
         return Comparison(True, reason="they have the same slopes and proportional weights")
     with loading("shortest"):  # Numba loads only when it is needed
-        from lengen_core.crasp.shortest import shortest_witness
+        from lengen_core.crasp.classes.shortest import shortest_witness
 
     word, checked = shortest_witness(first, second, deadline=deadline)
     if word is not None and len(word) == checked + 1:

@@ -7,11 +7,11 @@ from typing import Any
 from lengen_core import crasp
 from lengen_core.deadlines import TIMEOUT, OutOfTime, deadline_after, time_limit
 from lengen_core.errors import InputError
-from lengen_core.interpolator.automata import Automata
-from lengen_core.interpolator.crasp1 import OneLayerSystem
-from lengen_core.interpolator.crasp2 import TwoLayerSystem
+from lengen_core.interpolator.automata.noise import learn_despite_errors, learn_doubting
+from lengen_core.interpolator.automata.system import Automata
+from lengen_core.interpolator.crasp.one_layer import OneLayerSystem
+from lengen_core.interpolator.crasp.two_layer import TwoLayerSystem
 from lengen_core.interpolator.grammars import Grammars
-from lengen_core.interpolator.noise import learn_despite_errors, learn_doubting
 from lengen_core.interpolator.system import EncodingSystem, Interpolation
 from lengen_core.languages.alphabets import (
     BINARY,
@@ -24,11 +24,11 @@ from lengen_core.languages.alphabets import (
     union,
 )
 from lengen_core.languages.dfa import DFA
+from lengen_core.languages.formats.samples import read_sample
+from lengen_core.languages.formats.text import FilePath
 from lengen_core.languages.grammar import Grammar
 from lengen_core.languages.sample import Sample
-from lengen_core.languages.sample_files import read_sample
 from lengen_core.languages.specification import Automaton, Task
-from lengen_core.languages.text import FilePath
 
 
 def encoding_system(

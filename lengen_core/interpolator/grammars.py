@@ -13,7 +13,7 @@ from dataclasses import replace
 from itertools import count, product
 
 from lengen_core.deadlines import TIMEOUT, OutOfTime, check_time, deadline_after, paced
-from lengen_core.interpolator.identify import learn_dfa
+from lengen_core.interpolator.automata.identify import learn_dfa
 from lengen_core.interpolator.system import EncodingSystem, Interpolation
 from lengen_core.languages.alphabets import Comparison, as_alphabet, encode, separator
 from lengen_core.languages.grammar import Grammar, Rule, Symbol

@@ -2,13 +2,13 @@
 
 from lengen_core.languages.alphabets import Comparison, Language, words
 from lengen_core.languages.automaton import Automaton
-from lengen_core.languages.automaton_files import read_automaton, write_automaton
 from lengen_core.languages.dfa import DFA
+from lengen_core.languages.formats.automata import read_automaton, write_automaton
+from lengen_core.languages.formats.samples import read_sample, write_sample
 from lengen_core.languages.grammar import Grammar, read_grammar
 from lengen_core.languages.regex import from_regex
 from lengen_core.languages.regular import contains, random_dfa, tight_pair, tomita
 from lengen_core.languages.sample import Sample
-from lengen_core.languages.sample_files import read_sample, write_sample
 
 __all__ = [
     "DFA",

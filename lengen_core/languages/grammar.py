@@ -20,8 +20,8 @@ from lengen_core.languages.alphabets import (
     union,
 )
 from lengen_core.languages.dfa import DFA
-from lengen_core.languages.grammar_text import Rule, Symbol, parse
-from lengen_core.languages.text import FilePath, in_file, read_text
+from lengen_core.languages.formats.grammars import Rule, Symbol, parse
+from lengen_core.languages.formats.text import FilePath, in_file, read_text
 
 __all__ = ["Grammar", "Rule", "Symbol", "read_grammar"]
 

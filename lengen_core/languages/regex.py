@@ -11,8 +11,8 @@ from lengen_core.deadlines import check_time
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet, as_alphabet, braced, composed, separator
 from lengen_core.languages.dfa import DFA, explore
+from lengen_core.languages.formats.text import warn_at
 from lengen_core.languages.regex_syntax import Atom, Node, Repeat, parse
-from lengen_core.languages.text import warn_at
 
 MAX_POSITIONS = 100_000
 MAX_WORK = 8_000_000

@@ -28,7 +28,7 @@ from lengen_core.languages.alphabets import (
     words,
 )
 from lengen_core.languages.automaton import Automaton
-from lengen_core.languages.text import quote
+from lengen_core.languages.formats.text import quote
 
 MAX_ENTRIES = 1 << 27
 """The most entries (prefixes times symbols) in a prefix tree: D_25 over two symbols."""

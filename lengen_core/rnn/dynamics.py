@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from lengen_core.languages.dfa import DFA
 from lengen_core.rnn import sampling
-from lengen_core.rnn.kernel import Stream
 from lengen_core.rnn.network import Floats, Network
+from lengen_core.rnn.training.kernel import Stream
 
 SETTLE = 200
 """The steps of constant input after which a state is taken as the fixed point."""

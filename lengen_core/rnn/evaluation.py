@@ -14,12 +14,12 @@ from lengen_core.languages.alphabets import Alphabet, Language, spell
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import FREE
 from lengen_core.rnn import probes, sampling
-from lengen_core.rnn.kernel import Stream
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.training.kernel import Stream
 from lengen_core.specs import alphabet_of
 
 if TYPE_CHECKING:
-    from lengen_core.rnn.black_box import BlackBox
+    from lengen_core.rnn.reading.black_box import BlackBox
 
 Classifier = Network | Callable[[str], Any]
 """A network, or any function from a word to a truth value or a logit (positive accepts)."""
@@ -89,7 +89,7 @@ def accuracy_by_length(
     alphabet, deadline = alphabet_of(dfa), deadline_after(TIMEOUT)
     subject: Any = getattr(model, "accepts", model)
     if hasattr(subject, "state_dict"):  # PyTorch is loaded only for what needs it
-        from lengen_core.rnn.modules import read_module, recognised
+        from lengen_core.rnn.reading.modules import read_module, recognised
 
         subject = read_module(subject, alphabet)
         subject = recognised(subject) if isinstance(dfa, DFA) else subject
@@ -106,7 +106,7 @@ def accuracy_by_length(
 
 
 def _as_box(model: object, given: str, alphabet: Alphabet) -> "BlackBox":
-    from lengen_core.rnn.black_box import BlackBox
+    from lengen_core.rnn.reading.black_box import BlackBox
 
     if not isinstance(model, Network | BlackBox):
         raise InputError(
@@ -126,8 +126,8 @@ def _run_accuracy(
     deadline: float,
 ) -> list[float]:
     """One row of `accuracy_by_length`, for a model that is run on whole words."""
-    from lengen_core.rnn.black_box import Unanswered, judge
     from lengen_core.rnn.hard_words import HardWords
+    from lengen_core.rnn.reading.black_box import Unanswered, judge
 
     _check_size(length, count, _MOST_HELD // 8)
     source, shares = HardWords(language, box.alphabet), dict.fromkeys(kinds, float("nan"))

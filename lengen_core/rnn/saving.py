@@ -9,8 +9,8 @@ from safetensors.numpy import save
 
 from lengen_core.errors import InputError
 from lengen_core.files import write_atomic
-from lengen_core.rnn.checkpoints import FORMAT
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.reading.checkpoints import FORMAT
 
 NAMES = {
     "weight_ih": "rnn.weight_ih_l0",

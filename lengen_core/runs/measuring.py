@@ -9,9 +9,9 @@ from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import Classes
 from lengen_core.rnn import box, dynamics
 from lengen_core.rnn.evaluation import accuracy, accuracy_by_length, exhaustive_errors, survival
-from lengen_core.rnn.kernel import Stream
 from lengen_core.rnn.margin import least_logit, margin
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.training.kernel import Stream
 
 VERSION = 1
 """Raised when a column changes its meaning, so that stored rows are measured again."""
@@ -72,7 +72,7 @@ def measure_dyck(network: Network, train_length: int, count: int = 1024) -> dict
     """Accuracy on balanced words and their one-edit negatives, and on uniform words."""
     import torch
 
-    from lengen_core.rnn.dyck import Dyck2
+    from lengen_core.rnn.training.dyck import Dyck2
 
     row, rng, long = {}, np.random.default_rng(0), STRETCH * train_length
     for name, length in (("short", train_length), ("double", 2 * train_length), ("long", long)):

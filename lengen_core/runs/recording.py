@@ -9,8 +9,8 @@ import pandas as pd
 
 from lengen_core.languages.dfa import DFA
 from lengen_core.rnn.network import Network
-from lengen_core.rnn.recipes import Recipe
-from lengen_core.rnn.training import parse_seeds
+from lengen_core.rnn.training.recipes import Recipe
+from lengen_core.rnn.training.train import parse_seeds
 from lengen_core.runs import measuring
 from lengen_core.runs.networks import NetworkFolder
 from lengen_core.runs.setting import Setting, make_setting

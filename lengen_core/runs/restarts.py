@@ -9,8 +9,8 @@ from lengen_core import draws
 from lengen_core.certificates import Verification, verify
 from lengen_core.errors import InputError
 from lengen_core.languages.specification import Automaton
-from lengen_core.rnn.recipes import Recipe, Restarting, get_recipe, with_restarts
-from lengen_core.rnn.training import Trained, parse_seeds, train
+from lengen_core.rnn.training.recipes import Recipe, Restarting, get_recipe, with_restarts
+from lengen_core.rnn.training.train import Trained, parse_seeds, train
 
 NO_HURRY = 3600.0
 """A timeout that is never met, so that a verdict depends on the prover's effort and not on load."""

@@ -14,16 +14,21 @@ from lengen_core.errors import InputError, warn
 from lengen_core.languages.alphabets import BRACKETS
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import Automaton, Classes
-from lengen_core.rnn.devices import resolve_device
 from lengen_core.rnn.network import Cell, Network
-from lengen_core.rnn.recipes import Phase, Recipe, Restarting, get_recipe, with_restarts
-from lengen_core.rnn.shapes import Shape
-from lengen_core.rnn.training import check_memory, check_setting, default_hidden, default_length
-from lengen_core.rnn.weights import from_state_dict
+from lengen_core.rnn.reading.weights import from_state_dict
+from lengen_core.rnn.training.devices import resolve_device
+from lengen_core.rnn.training.recipes import Phase, Recipe, Restarting, get_recipe, with_restarts
+from lengen_core.rnn.training.shapes import Shape
+from lengen_core.rnn.training.train import (
+    check_memory,
+    check_setting,
+    default_hidden,
+    default_length,
+)
 from lengen_core.specs import parse_specification
 
 if TYPE_CHECKING:
-    from lengen_core.rnn.tasks import Task
+    from lengen_core.rnn.training.samplers import Task
 
 DYCK = "dyck-2"
 
@@ -99,7 +104,7 @@ def _recorded(part: Any) -> dict[str, Any]:
 def _task(dfa: DFA | Classes | None) -> "DFA | Classes | Task":
     if dfa is not None:
         return dfa
-    from lengen_core.rnn.dyck import Dyck2  # loads PyTorch
+    from lengen_core.rnn.training.dyck import Dyck2  # loads PyTorch
 
     return Dyck2()
 

@@ -16,15 +16,15 @@ from lengen_core.deadlines import TIMEOUT
 from lengen_core.errors import InputError, warn
 from lengen_core.files import require_replaceable, require_writable
 from lengen_core.interpolator import Explanation, explain
+from lengen_core.interpolator.automata.descriptions import Hypothesis, is_convincing
 from lengen_core.interpolator.classes import allows_errors
-from lengen_core.interpolator.descriptions import Hypothesis, is_convincing
 from lengen_core.languages import Sample, read_sample, write_automaton
-from lengen_core.languages.automaton_files import is_learned
-from lengen_core.languages.text import FilePath
+from lengen_core.languages.formats.automata import is_learned
+from lengen_core.languages.formats.text import FilePath
 from lengen_core.rnn.network import Cell, Network
 from lengen_core.rnn.saving import save_network
-from lengen_core.rnn.shapes import Shape
-from lengen_core.rnn.training import parse_seeds
+from lengen_core.rnn.training.shapes import Shape
+from lengen_core.rnn.training.train import parse_seeds
 from lengen_core.runs.restarts import train_proved
 
 FILES = {

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import Any
 
-from lengen_core.rnn.devices import KERNEL, resolve_device
-from lengen_core.rnn.recipes import Restarting
 from lengen_core.rnn.saving import weights_bytes
-from lengen_core.rnn.training import Progress, train
+from lengen_core.rnn.training.devices import KERNEL, resolve_device
+from lengen_core.rnn.training.recipes import Restarting
+from lengen_core.rnn.training.train import Progress, train
 from lengen_core.runs.networks import SECONDS_AT_RISK, NetworkFolder, Outcome
 from lengen_core.runs.restarts import Attempted, train_proved
 from lengen_core.runs.setting import Setting

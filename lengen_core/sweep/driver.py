@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lengen_core.errors import InputError
 from lengen_core.files import require_writable
-from lengen_core.languages.text import FilePath
+from lengen_core.languages.formats.text import FilePath
 from lengen_core.runs.pool import Failure, check_workers, connect, run_jobs
 from lengen_core.runs.store import resume
 from lengen_core.sweep import inputs

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from lengen_core.errors import InputError
 from lengen_core.files import require_writable, write_atomic
-from lengen_core.languages.text import as_text_cell
+from lengen_core.languages.formats.text import as_text_cell
 from lengen_core.runs.store import Damaged, locked, read_record, write_record
 from lengen_core.sweep.execution import Executed
 from lengen_core.sweep.grid import OUT, Grid, Parameters

@@ -20,7 +20,7 @@ from typing import Any
 import yaml
 
 from lengen_core.errors import InputError
-from lengen_core.languages.text import FilePath, LineError, in_file, quote, read_text
+from lengen_core.languages.formats.text import FilePath, LineError, in_file, quote, read_text
 from lengen_core.sweep import inputs
 from lengen_core.sweep.notebook import Notebook, read_notebook
 from lengen_core.sweep.parameters import check_values, conforms, type_name

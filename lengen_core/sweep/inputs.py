@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lengen_core.errors import InputError
-from lengen_core.languages.automaton_files import FORMATS
+from lengen_core.languages.formats.automata import FORMATS
 from lengen_core.specs import OPENFST
 
 MAX_SENT = 256 << 20

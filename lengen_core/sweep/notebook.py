@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from lengen_core.errors import InputError
-from lengen_core.languages.text import read_text
+from lengen_core.languages.formats.text import read_text
 from lengen_core.sweep.parameters import assignments
 
 _TYPES = {kind.__name__: kind for kind in (bool, int, float, str, list, dict)} | {

@@ -15,7 +15,7 @@ from playwright.sync_api import sync_playwright
 from lengen_book.experiments.networks.grid import rows_of
 from lengen_book.site.viewer import write_viewer
 from lengen_core.certificates import check
-from lengen_core.rnn.weights import read_network
+from lengen_core.rnn.reading.weights import read_network
 from lengen_core.runs.store import Store
 from lengen_core.specs import parse_automaton
 

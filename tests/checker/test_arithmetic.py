@@ -13,7 +13,7 @@ from mpmath import mpf
 
 from lengen_core.certificates.checker import arithmetic as sets
 from lengen_core.certificates.checker.arithmetic import OutOfRange, Zonotope
-from lengen_core.rnn.graphs.graph import FUNCTIONS
+from lengen_core.rnn.reading.graphs.graph import FUNCTIONS
 
 pytestmark = pytest.mark.usefixtures("fifty_digits")
 

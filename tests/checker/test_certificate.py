@@ -8,8 +8,8 @@ import pytest
 from lengen_core.certificates import Certificate, read_certificate
 from lengen_core.certificates.checker.certificate import fingerprint
 from lengen_core.errors import InputError
-from lengen_core.rnn.graphs.cells import graph_of
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.reading.graphs.cells import graph_of
 
 BOX = '{"state":0,"length":1,"low":[-1.0],"high":[1.0],"tree":[0,{"cut":0,"halves":[0,0]}]}'
 TEXT = f'{{"format":1,"network":"","min_length":1,"boxes":[{BOX}]}}\n'

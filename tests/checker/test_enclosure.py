@@ -8,8 +8,8 @@ import pytest
 
 from lengen_core.certificates.checker import arithmetic as sets
 from lengen_core.certificates.checker.enclosure import Enclosure
-from lengen_core.rnn.graphs.cells import graph_of
-from lengen_core.rnn.graphs.graph import FUNCTIONS, Graph, Operation, Program
+from lengen_core.rnn.reading.graphs.cells import graph_of
+from lengen_core.rnn.reading.graphs.graph import FUNCTIONS, Graph, Operation, Program
 
 exact = np.vectorize(lambda x: mpmath.mpf(float(x)), otypes=[object])
 mp_tanh = np.vectorize(mpmath.tanh, otypes=[object])

@@ -17,8 +17,8 @@ from lengen_core.certificates.checker.certificate import fingerprint
 from lengen_core.certificates.checker.enclosure import Enclosure
 from lengen_core.languages import DFA
 from lengen_core.languages.specification import Classes
-from lengen_core.rnn.graphs.cells import graph_of
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.reading.graphs.cells import graph_of
 
 ULP = 2.0**-23
 ALL, NONE = (DFA("01", ((0, 0),), (accepts,)) for accepts in (True, False))

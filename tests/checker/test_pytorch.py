@@ -8,8 +8,8 @@ from torch.nn import functional as F
 
 from lengen_core.certificates.checker import arithmetic as sets
 from lengen_core.certificates.checker.enclosure import Enclosure
-from lengen_core.rnn.graphs.cells import graph_of
-from lengen_core.rnn.graphs.graph import FUNCTIONS
+from lengen_core.rnn.reading.graphs.cells import graph_of
+from lengen_core.rnn.reading.graphs.graph import FUNCTIONS
 
 TORCH = {
     "tanh": torch.tanh,

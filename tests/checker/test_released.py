@@ -8,7 +8,7 @@ import pytest
 from lengen_core.certificates import check, read_certificate
 from lengen_core.certificates.checker import Invalid, validate
 from lengen_core.languages import contains
-from lengen_core.rnn.weights import read_network
+from lengen_core.rnn.reading.weights import read_network
 
 RELEASED = Path(__file__).parents[1] / "proofs" / "released"
 

@@ -12,7 +12,7 @@ from lengen_core.crasp.attention import CountModel, NotOneLayer
 from lengen_core.crasp.counting import walk_counts
 from lengen_core.languages import DFA, random_dfa
 from lengen_core.languages.specification import Specification
-from lengen_core.rnn.black_box import BlackBox
+from lengen_core.rnn.reading.black_box import BlackBox
 
 
 class Encoder(nn.Module):

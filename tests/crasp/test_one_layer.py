@@ -6,9 +6,9 @@ from collections import defaultdict
 import pytest
 
 from lengen_core.crasp import OneLayer, distinguish
-from lengen_core.crasp.one_layer import hardest_pair
+from lengen_core.crasp.classes.one_layer import hardest_pair
 from lengen_core.errors import InputError
-from lengen_core.interpolator.crasp1 import OneLayerSystem
+from lengen_core.interpolator.crasp.one_layer import OneLayerSystem
 from lengen_core.interpolator.system import (
     interpolate_by_enumeration,
     length_complexity_by_splitting,

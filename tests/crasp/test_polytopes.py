@@ -12,7 +12,7 @@ from lengen_book.experiments.crasp import lemmas
 from lengen_book.experiments.crasp.pairs import farey
 from lengen_book.experiments.crasp.reached import reached_counts
 from lengen_core.crasp import Schema, TestFunction, activations, realise, schema_of, schemas
-from lengen_core.crasp.paths import head_counts
+from lengen_core.crasp.classes.paths import head_counts
 from lengen_core.errors import InputError
 from lengen_core.languages import words
 

@@ -8,7 +8,7 @@ import pytest
 from lengen_book.experiments.crasp.pairs import farey
 from lengen_core.crasp import TwoLayer
 from lengen_core.errors import InputError
-from lengen_core.interpolator.crasp2 import TwoLayerSystem, hard_pair
+from lengen_core.interpolator.crasp.two_layer import TwoLayerSystem, hard_pair
 from lengen_core.interpolator.system import (
     interpolate_by_enumeration,
     length_complexity_by_splitting,

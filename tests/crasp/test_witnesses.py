@@ -18,12 +18,12 @@ from lengen_core.crasp import (
     distinguish,
     examples,
     parse_program,
-    shortest,
 )
-from lengen_core.crasp.recognise import recognise
+from lengen_core.crasp.classes import shortest
+from lengen_core.crasp.classes.recognise import recognise
 from lengen_core.crasp.search import search
 from lengen_core.errors import InputError
-from lengen_core.interpolator.crasp2 import hard_pair
+from lengen_core.interpolator.crasp.two_layer import hard_pair
 from lengen_core.languages import contains, from_regex, words
 from lengen_core.languages.alphabets import compare_up_to
 
@@ -102,7 +102,7 @@ def test_the_vertices_of_p_are_those_that_qhull_finds():
 
 
 def test_the_two_named_schemas_always_suffice(monkeypatch):
-    monkeypatch.setattr("lengen_core.crasp.proof.MAX_COMPARED", 0)
+    monkeypatch.setattr("lengen_core.crasp.classes.proof.MAX_COMPARED", 0)
     rng = random.Random(6)
     for _ in range(300):
         f, g = (
@@ -170,7 +170,7 @@ def test_out_of_reach_the_proof_supplies_the_word(monkeypatch, limit):
 
 
 def test_a_word_too_long_to_write_is_still_a_decision(monkeypatch):
-    monkeypatch.setattr("lengen_core.crasp.proof.MAX_LENGTH", 10_000)
+    monkeypatch.setattr("lengen_core.crasp.classes.proof.MAX_LENGTH", 10_000)
     found = distinguish(*hard_pair(2, 30), timeout=0)
     assert (found.equivalent, found.witness) == (False, None)
     assert "not written out" in found.reason

@@ -5,9 +5,9 @@ from lengen_book.experiments.changes import changed, settings
 from lengen_core.errors import InputError
 from lengen_core.languages import contains
 from lengen_core.rnn import get_recipe, train
-from lengen_core.rnn.recipes import RECIPES
-from lengen_core.rnn.shapes import Shape
-from lengen_core.rnn.training import memory_per_seed
+from lengen_core.rnn.training.recipes import RECIPES
+from lengen_core.rnn.training.shapes import Shape
+from lengen_core.rnn.training.train import memory_per_seed
 
 TWO_PHASE = get_recipe("two-phase")
 

@@ -14,7 +14,7 @@ from lengen_book.experiments.networks.experiment import Options
 from lengen_book.ledger.alternatives import Readings, with_alternatives
 from lengen_book.ledger.claims import evaluate, read_claims
 from lengen_core.languages import words
-from lengen_core.rnn.dyck import Dyck2
+from lengen_core.rnn.training.dyck import Dyck2
 from lengen_core.runs.store import Store
 
 ROOT = Path(__file__).parents[2]

@@ -11,8 +11,9 @@ from lengen_core.certificates import check
 from lengen_core.cli import main
 from lengen_core.errors import InputError
 from lengen_core.languages import contains
-from lengen_core.rnn import devices, get_recipe
-from lengen_core.rnn.recipes import Recipe
+from lengen_core.rnn import get_recipe
+from lengen_core.rnn.training import devices
+from lengen_core.rnn.training.recipes import Recipe
 from lengen_core.runs import all_rows, record, train_proved
 from lengen_core.runs import restarts as provable
 from lengen_core.runs.networks import NetworkFolder, network_folders

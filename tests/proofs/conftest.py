@@ -84,12 +84,12 @@ def built_network():
 @pytest.fixture
 def shorter_reading(monkeypatch):
     """The same reading of a module, at smaller lengths."""
-    from lengen_core.rnn.graphs import folding, reader, watching
+    from lengen_core.rnn.reading.graphs import calls, folding, reader
 
-    monkeypatch.setattr(watching, "FUSED", (77, 640))
+    monkeypatch.setattr(calls, "FUSED", (77, 640))
     for part in (folding, reader):
         monkeypatch.setattr(part, "FURTHER", (11,))
-    for part in (watching, reader):
+    for part in (calls, reader):
         monkeypatch.setattr(part, "LOOPED", (120,))
 
 

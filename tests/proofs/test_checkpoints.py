@@ -16,9 +16,9 @@ from torch.nn.utils import parametrizations, prune
 from lengen_core import InputError
 from lengen_core.cli.weights import Arguments
 from lengen_core.rnn import read_network
-from lengen_core.rnn.black_box import BlackBox
-from lengen_core.rnn.checkpoints import read_checkpoint
-from lengen_core.rnn.factories import load_module
+from lengen_core.rnn.reading.black_box import BlackBox
+from lengen_core.rnn.reading.checkpoints import read_checkpoint
+from lengen_core.rnn.reading.factories import load_module
 
 pytestmark = pytest.mark.usefixtures("shorter_reading")
 

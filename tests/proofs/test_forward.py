@@ -14,9 +14,9 @@ from lengen_core import InputError, check, verify
 from lengen_core.exporting import on_cpu
 from lengen_core.languages import contains
 from lengen_core.rnn import from_module, read_module
-from lengen_core.rnn.graphs import watching
-from lengen_core.rnn.graphs.reader import read_graph
-from lengen_core.rnn.graphs.terms import Unreadable
+from lengen_core.rnn.reading.graphs import calls
+from lengen_core.rnn.reading.graphs.reader import read_graph
+from lengen_core.rnn.reading.graphs.terms import Unreadable
 
 pytestmark = pytest.mark.usefixtures("shorter_reading")
 
@@ -140,7 +140,7 @@ def test_the_network_is_the_one_that_forward_computes():
 
 def test_a_certificate_of_a_plain_modules_graph_stays_valid(monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("lengen_core.rnn.modules.recognised", lambda model: model)
+        patch.setattr("lengen_core.rnn.reading.modules.recognised", lambda model: model)
         found = verify(Latch(), HAS_1)
     assert "in evaluation mode" in found.network and check(found.certificate, Latch(), HAS_1)
 
@@ -223,7 +223,7 @@ IRREGULAR = {
 def test_forward_is_watched_past_every_length_that_it_names(name):
     with pytest.raises(Unreadable, match=r"at length|raises Assertion|cannot be watched"):
         read_graph(read_module(IRREGULAR[name]()))
-    assert max(watching.FUSED) < 2000 and max(watching.LOOPED) < 256
+    assert max(calls.FUSED) < 2000 and max(calls.LOOPED) < 256
 
 
 def test_a_named_number_that_is_no_length_costs_no_proof():

@@ -16,10 +16,10 @@ from lengen_core.certificates.checker import arithmetic, validation
 from lengen_core.certificates.checker.enclosure import Enclosure
 from lengen_core.languages import contains, from_regex
 from lengen_core.languages.specification import Classes
-from lengen_core.rnn.black_box import BlackBox
-from lengen_core.rnn.graphs.reader import read_graph
-from lengen_core.rnn.graphs.terms import Unreadable
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.reading.black_box import BlackBox
+from lengen_core.rnn.reading.graphs.reader import read_graph
+from lengen_core.rnn.reading.graphs.terms import Unreadable
 
 HAS_1, BITS = contains("1"), ("0", "1")
 ODD = from_regex("0*1(0*10*1)*0*")

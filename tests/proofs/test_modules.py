@@ -14,9 +14,10 @@ from lengen_core import InputError, InputWarning, check, deadlines, parse_langua
 from lengen_core.certificates.search.inquiry import Inquiry
 from lengen_core.languages import Grammar, contains, from_regex
 from lengen_core.languages.specification import Classes
-from lengen_core.rnn import accuracy_by_length, black_box, from_module, read_module, save_network
-from lengen_core.rnn.checkpoints import read_checkpoint
-from lengen_core.rnn.factories import load_module
+from lengen_core.rnn import accuracy_by_length, from_module, read_module, save_network
+from lengen_core.rnn.reading import black_box
+from lengen_core.rnn.reading.checkpoints import read_checkpoint
+from lengen_core.rnn.reading.factories import load_module
 from lengen_core.specs import parse_specification
 
 SHARED = Path(__file__).parents[3] / "shared/data/models"

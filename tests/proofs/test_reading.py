@@ -14,7 +14,7 @@ from torch import nn
 from lengen_core import InputError, parse_language, verify
 from lengen_core.languages import contains
 from lengen_core.rnn import from_module, read_network, save_network
-from lengen_core.rnn.weights import from_state_dict
+from lengen_core.rnn.reading.weights import from_state_dict
 
 LAYERS = (nn.RNN, nn.GRU, nn.LSTM, nn.RNNCell, nn.GRUCell, nn.LSTMCell)
 

@@ -8,8 +8,8 @@ from torch import nn
 
 from lengen_core.errors import InputError
 from lengen_core.rnn.layers import torch_logits
-from lengen_core.rnn.modules import from_module
-from lengen_core.rnn.weights import from_state_dict, read_network
+from lengen_core.rnn.reading.modules import from_module
+from lengen_core.rnn.reading.weights import from_state_dict, read_network
 
 pytestmark = pytest.mark.usefixtures("shorter_reading")
 

@@ -9,13 +9,14 @@ from torch import nn
 
 from lengen_core.errors import InputError
 from lengen_core.languages import contains
-from lengen_core.rnn import devices, from_module, get_recipe, train
-from lengen_core.rnn import reference as on_words
-from lengen_core.rnn.dyck import Dyck2
-from lengen_core.rnn.losses import BUILT_IN
-from lengen_core.rnn.reference import Trainer
-from lengen_core.rnn.shapes import Shape
-from lengen_core.rnn.tracking import reference as on_boxes
+from lengen_core.rnn import from_module, get_recipe, train
+from lengen_core.rnn.training import devices
+from lengen_core.rnn.training import reference as on_words
+from lengen_core.rnn.training.dyck import Dyck2
+from lengen_core.rnn.training.losses import BUILT_IN
+from lengen_core.rnn.training.reference import Trainer
+from lengen_core.rnn.training.shapes import Shape
+from lengen_core.rnn.training.tracking import reference as on_boxes
 
 
 class OwnTask(Dyck2):

@@ -27,7 +27,7 @@ from lengen_core.rnn import (
 from lengen_core.rnn.dynamics import trajectory
 from lengen_core.rnn.evaluation import all_words
 from lengen_core.rnn.margin import margin
-from lengen_core.rnn.shapes import Shape
+from lengen_core.rnn.training.shapes import Shape
 
 TARGET = contains("111")
 

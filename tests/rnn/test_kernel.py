@@ -13,10 +13,11 @@ from safetensors.torch import load_file
 from torch import nn
 
 from lengen_core.languages import contains, from_regex, tomita
-from lengen_core.rnn import Phase, Recipe, get_recipe, kernel, reference, save_network, train
+from lengen_core.rnn import Phase, Recipe, get_recipe, save_network, train
 from lengen_core.rnn.dynamics import trajectory
-from lengen_core.rnn.recipes import LOSSES
-from lengen_core.rnn.shapes import Shape
+from lengen_core.rnn.training import kernel, reference
+from lengen_core.rnn.training.recipes import LOSSES
+from lengen_core.rnn.training.shapes import Shape
 
 CELLS = {"elman": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 TARGET = contains("111")

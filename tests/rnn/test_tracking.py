@@ -17,11 +17,11 @@ from lengen_core.errors import InputError
 from lengen_core.languages import DFA, contains, from_regex, random_dfa
 from lengen_core.languages.specification import Classes
 from lengen_core.rnn import Phase, Recipe, get_recipe, train
-from lengen_core.rnn.recipes import TRACKING_LOSSES
 from lengen_core.rnn.saving import weights_bytes
-from lengen_core.rnn.tracking import compiled, intervals, reference
-from lengen_core.rnn.tracking.closure import closure
-from lengen_core.rnn.tracking.problem import Problem
+from lengen_core.rnn.training.recipes import TRACKING_LOSSES
+from lengen_core.rnn.training.tracking import compiled, intervals, reference
+from lengen_core.rnn.training.tracking.closure import closure
+from lengen_core.rnn.training.tracking.problem import Problem
 from lengen_core.runs import progress, train_proved
 
 CELLS = {"elman": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}

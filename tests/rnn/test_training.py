@@ -6,10 +6,11 @@ import torch
 
 from lengen_core.errors import InputError
 from lengen_core.languages import contains, from_regex
-from lengen_core.rnn import Phase, Recipe, devices, exhaustive_errors, get_recipe, reference, train
-from lengen_core.rnn.dyck import Dyck2
-from lengen_core.rnn.shapes import Shape
-from lengen_core.rnn.training import parse_seeds
+from lengen_core.rnn import Phase, Recipe, exhaustive_errors, get_recipe, train
+from lengen_core.rnn.training import devices, reference
+from lengen_core.rnn.training.dyck import Dyck2
+from lengen_core.rnn.training.shapes import Shape
+from lengen_core.rnn.training.train import parse_seeds
 
 TARGET = contains("111")
 BRIEF = get_recipe("two-phase").with_epochs(3)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from lengen_core import deadlines, distinguish, learn
-from lengen_core.interpolator.prefixes import decide_by_prefix
+from lengen_core.interpolator.automata.prefixes import decide_by_prefix
 from lengen_core.languages import DFA, Sample, write_automaton, write_sample
 
 CALLS_A_SECOND = 200_000
@@ -83,8 +83,8 @@ def test_the_verbs_answer_unknown_when_time_runs_out(tmp_path, seconds):
 
 
 def test_a_sample_too_hard_to_merge_in_time_still_gets_a_fit(monkeypatch):
-    monkeypatch.setattr("lengen_core.interpolator.identify.GRACE", 0)
-    monkeypatch.setattr("lengen_core.interpolator.identify.SLICE", 100)
+    monkeypatch.setattr("lengen_core.interpolator.automata.identify.GRACE", 0)
+    monkeypatch.setattr("lengen_core.interpolator.automata.identify.SLICE", 100)
     found = learn(sample := noise(500), timeout=0)
     assert found.program == decide_by_prefix(sample) and not found.optimal
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from lengen_book.experiments.theory.traces import sparse_sample
-from lengen_core.interpolator.red_blue import Merger
+from lengen_core.interpolator.automata.red_blue import Merger
 from lengen_core.languages import Grammar, Sample, random_dfa, write_sample
 from lengen_core.specs import parse_language
 

@@ -7,7 +7,7 @@ import pytest
 
 from lengen_core.errors import InputError
 from lengen_core.interpolator import Automata, learn_dfa, pin_down
-from lengen_core.interpolator.identify import search
+from lengen_core.interpolator.automata.identify import search
 from lengen_core.interpolator.system import interpolate_by_enumeration
 from lengen_core.languages import Sample, random_dfa, read_automaton, read_sample, words
 

@@ -14,7 +14,7 @@ from lengen_core.interpolator import (
     equivalent_by_bound,
     pin_down,
 )
-from lengen_core.interpolator.census import census, transition_tables
+from lengen_core.interpolator.automata.census import census, transition_tables
 from lengen_core.interpolator.system import length_complexity_by_splitting, programs_up_to
 from lengen_core.languages import Sample, contains, words
 

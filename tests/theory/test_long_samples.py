@@ -12,11 +12,11 @@ from lengen_book.experiments.theory.traces import sparse_sample
 from lengen_core import learn
 from lengen_core.errors import InputError
 from lengen_core.interpolator import explain, learn_dfa
-from lengen_core.interpolator.candidates import Candidates
-from lengen_core.interpolator.descriptions import positive_bits
-from lengen_core.interpolator.identify import SLICE, search
-from lengen_core.interpolator.positives import proposals
-from lengen_core.interpolator.ties import tightened
+from lengen_core.interpolator.automata.candidates import Candidates
+from lengen_core.interpolator.automata.descriptions import positive_bits
+from lengen_core.interpolator.automata.identify import SLICE, search
+from lengen_core.interpolator.automata.positives import proposals
+from lengen_core.interpolator.automata.ties import tightened
 from lengen_core.languages import Sample, from_regex, random_dfa, read_sample, words
 
 

@@ -12,7 +12,7 @@ import pytest
 from lengen_core import distinguish, parse_language, read_sample
 from lengen_core.errors import InputError, InputWarning
 from lengen_core.languages import DFA, Grammar, Sample, contains, from_regex, words, write_sample
-from lengen_core.languages.text import read_text
+from lengen_core.languages.formats.text import read_text
 
 RELEASED = json.loads(Path(__file__).with_name("released_files.json").read_bytes())
 """What commit 70df589 wrote for the words with an odd number of an alphabet's second symbol."""

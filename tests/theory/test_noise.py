@@ -10,8 +10,9 @@ from lengen_book.experiments.benchmarks.learning import mislabelled
 from lengen_book.experiments.theory.traces import sparse_sample
 from lengen_core import learn
 from lengen_core.errors import InputError
-from lengen_core.interpolator import Automata, annealing, learn_dfa
-from lengen_core.interpolator.red_blue import EXHAUSTED, Search
+from lengen_core.interpolator import Automata, learn_dfa
+from lengen_core.interpolator.automata import annealing
+from lengen_core.interpolator.automata.red_blue import EXHAUSTED, Search
 from lengen_core.languages import Sample, contains, random_dfa, words, write_sample
 from lengen_core.languages.specification import Classes
 from lengen_core.specs import parse_specification

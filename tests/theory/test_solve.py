@@ -9,7 +9,7 @@ from lengen_book.experiments.benchmarks import flare
 from lengen_book.experiments.benchmarks.learning import mislabelled
 from lengen_core.errors import InputWarning
 from lengen_core.interpolator import Explanation
-from lengen_core.interpolator.noise import answer_with
+from lengen_core.interpolator.automata.noise import answer_with
 from lengen_core.languages import Sample, contains, words, write_sample
 from lengen_core.runs import solving
 

@@ -19,7 +19,14 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from lengen_core.errors import InputError
-from lengen_core.rnn.recipes import LOSSES, TRACKING_LOSSES, Phase, Ramp, Recipe, Restarting
+from lengen_core.rnn.training.recipes import (
+    LOSSES,
+    TRACKING_LOSSES,
+    Phase,
+    Ramp,
+    Recipe,
+    Restarting,
+)
 
 _LOSSES = LOSSES + TRACKING_LOSSES
 _OF_PHASE: dict[str, Any] = dict.fromkeys(_LOSSES, float) | {"epochs": int}

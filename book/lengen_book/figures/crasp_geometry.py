@@ -23,7 +23,7 @@ from lengen_book.experiments.crasp.reached import reached_counts
 from lengen_book.figures.display import COLOURS
 from lengen_book.figures.tidy import from_table
 from lengen_core.crasp import Disagreement, OneLayer, TestFunction, TwoLayer, schema_of, schemas
-from lengen_core.crasp.paths import Point, Slopes, lattice_path
+from lengen_core.crasp.classes.paths import Point, Slopes, lattice_path
 from lengen_core.errors import InputError
 
 BLUE, RED, GREEN, GREY, BLACK = (

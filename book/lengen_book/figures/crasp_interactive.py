@@ -18,7 +18,7 @@ from lengen_book.experiments.crasp.reached import reached_counts
 from lengen_book.figures import display
 from lengen_book.figures.downloads import as_csv
 from lengen_core.crasp import schemas
-from lengen_core.crasp.paths import Slopes
+from lengen_core.crasp.classes.paths import Slopes
 from lengen_core.errors import InputError
 
 _PALETTE = [display.COLOURS[name] for name in ("blue", "green", "orange", "purple", "red")]

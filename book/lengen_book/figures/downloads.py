@@ -10,7 +10,7 @@ import pandas as pd
 from pylatexenc.latex2text import LatexNodes2Text
 from pylatexenc.latexencode import UnicodeToLatexEncoder
 
-from lengen_core.languages.text import as_text_cell
+from lengen_core.languages.formats.text import as_text_cell
 
 _ENCODER = UnicodeToLatexEncoder(unknown_char_policy="unihex", unknown_char_warning=False)
 _DECODER = LatexNodes2Text(keep_braced_groups=True)

@@ -15,7 +15,7 @@ from lengen_book.experiments.networks import kept_certificates
 from lengen_book.experiments.networks.grid import ROWS, rows_of
 from lengen_core.certificates.checker.certificate import Certificate, fingerprint, read_certificate
 from lengen_core.files import write_atomic
-from lengen_core.rnn.weights import read_network
+from lengen_core.rnn.reading.weights import read_network
 from lengen_core.runs.store import Store
 from lengen_core.specs import parse_automaton
 

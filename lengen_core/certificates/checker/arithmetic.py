@@ -28,7 +28,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lengen_core.rnn.graphs.graph import FUNCTIONS
+from lengen_core.rnn.reading.graphs.graph import FUNCTIONS
 
 Array = NDArray[np.float64]
 

@@ -26,8 +26,8 @@ from typing_extensions import TypeAliasType, TypedDict
 from lengen_core.certificates.checker.claims import Name
 from lengen_core.errors import InputError
 from lengen_core.files import write_atomic
-from lengen_core.rnn.graphs.graph import Graph
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.reading.graphs.graph import Graph
 
 Node = TypeAliasType("Node", "int | list[Node] | Cut")
 """A leaf, which is the number of a box; or a list with a node for each symbol; or a cut."""

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from lengen_core.certificates.checker import arithmetic as sets
 from lengen_core.certificates.checker.arithmetic import UNIT, Array, Zonotope
-from lengen_core.rnn.graphs.graph import Graph, Operation, Program, joined
+from lengen_core.rnn.reading.graphs.graph import Graph, Operation, Program, joined
 
 Flags = NDArray[np.bool_]
 

@@ -36,10 +36,10 @@ from lengen_core.certificates.checker.certificate import Certificate, Node
 from lengen_core.certificates.checker.claims import Claim, as_claim
 from lengen_core.certificates.checker.enclosure import Enclosure
 from lengen_core.languages.dfa import DFA
-from lengen_core.rnn.graphs.cells import graph_of
-from lengen_core.rnn.graphs.graph import Graph
-from lengen_core.rnn.graphs.terms import Unreadable
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.reading.graphs.cells import graph_of
+from lengen_core.rnn.reading.graphs.graph import Graph
+from lengen_core.rnn.reading.graphs.terms import Unreadable
 
 Integers = NDArray[np.int64]
 _BATCH = 300_000

@@ -12,9 +12,9 @@ from lengen_core.certificates.search.horizon import FURTHEST, furthest
 from lengen_core.certificates.search.stepping import Stepper
 from lengen_core.certificates.search.system import Budget
 from lengen_core.deadlines import OutOfTime
-from lengen_core.rnn.graphs.cells import graph_of
-from lengen_core.rnn.graphs.graph import Graph
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.reading.graphs.cells import graph_of
+from lengen_core.rnn.reading.graphs.graph import Graph
 
 STYLES = (Style(256, 0.3, 0.6), Style(256, 0.5, 0.6), Style(32, 0.7, 0.5))
 _LEAST_SLICE = 0.2

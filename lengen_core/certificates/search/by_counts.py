@@ -15,8 +15,8 @@ from lengen_core.crasp.counting import LONGEST, Countable, CountWalk, walk_count
 from lengen_core.deadlines import OutOfTime, deadline_after, time_left
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet, encode
-from lengen_core.rnn.black_box import BlackBox, Unanswered
 from lengen_core.rnn.hard_words import HardWords
+from lengen_core.rnn.reading.black_box import BlackBox, Unanswered
 from lengen_core.specs import alphabet_of
 
 _SHARE = 0.75

@@ -10,7 +10,7 @@ from lengen_core.certificates.checker.certificate import Box, Certificate, Node
 from lengen_core.certificates.question import Subject
 from lengen_core.certificates.search.attempts import checked
 from lengen_core.rnn.network import Network
-from lengen_core.rnn.tracking.closure import Closure, closure
+from lengen_core.rnn.training.tracking.closure import Closure, closure
 
 
 def prove_by_moves(network: Network, subject: Subject, deadline: float) -> Certificate | None:

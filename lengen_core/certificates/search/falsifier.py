@@ -18,8 +18,8 @@ import numpy as np
 from lengen_core.deadlines import OutOfTime, time_left, time_limit
 from lengen_core.languages.alphabets import spell
 from lengen_core.languages.specification import FREE
-from lengen_core.rnn.black_box import BlackBox, Logits, Unanswered, Words, judge
 from lengen_core.rnn.hard_words import HardWords
+from lengen_core.rnn.reading.black_box import BlackBox, Logits, Unanswered, Words, judge
 
 _SYMBOLS_PER_EFFORT = 1_000_000
 _LONGEST, _LONGEST_PARSED = 20_000, 2000

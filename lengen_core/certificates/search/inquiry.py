@@ -21,11 +21,11 @@ from lengen_core.certificates.search.system import Budget
 from lengen_core.deadlines import OutOfTime, loading, time_limit
 from lengen_core.jit import Compiling
 from lengen_core.languages.alphabets import encode, separator
-from lengen_core.rnn.graphs.terms import Unreadable
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.reading.graphs.terms import Unreadable
 
 if TYPE_CHECKING:
-    from lengen_core.rnn.black_box import BlackBox
+    from lengen_core.rnn.reading.black_box import BlackBox
 
 _HORIZON_SHARE, _HORIZON_SECONDS = 0.1, 3.0
 """A horizon is sought for this share of the timeout, and for no longer than this."""
@@ -109,8 +109,8 @@ class Inquiry:
         with loading(Inquiry):
             from lengen_core.certificates.search.by_counts import falsify_by_counts
             from lengen_core.certificates.search.falsifier import Finding
-            from lengen_core.rnn.black_box import BlackBox
             from lengen_core.rnn.hard_words import HardWords
+            from lengen_core.rnn.reading.black_box import BlackBox
 
         question, box = self.question, self.model
         if isinstance(box, Network):

@@ -16,7 +16,7 @@ from lengen_core.certificates.checker.enclosure import Enclosure
 from lengen_core.certificates.checker.validation import flatten
 from lengen_core.certificates.search.system import Array, Budget, Integers, tagged
 from lengen_core.certificates.search.tiling import Ruler
-from lengen_core.rnn.graphs.graph import Graph
+from lengen_core.rnn.reading.graphs.graph import Graph
 
 _ENTRIES = 400_000
 """Generator entries handled at once."""

@@ -13,8 +13,8 @@ from lengen_book.experiments.theory.traces import sparse_sample
 from lengen_core import learn
 from lengen_core.errors import InputError
 from lengen_core.interpolator import explain, learn_dfa
-from lengen_core.interpolator.candidates import Candidates
-from lengen_core.interpolator.descriptions import (
+from lengen_core.interpolator.automata.candidates import Candidates
+from lengen_core.interpolator.automata.descriptions import (
     automaton_bits,
     error_bits,
     label_bits,

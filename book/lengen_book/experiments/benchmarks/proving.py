@@ -8,9 +8,9 @@ from lengen_book.experiments.benchmarks import tasks
 from lengen_book.experiments.plans import Case, Made, digest, grid
 from lengen_core.errors import InputError
 from lengen_core.rnn.network import Cell
-from lengen_core.rnn.recipes import get_recipe
 from lengen_core.rnn.saving import weights_bytes
-from lengen_core.rnn.training import default_hidden
+from lengen_core.rnn.training.recipes import get_recipe
+from lengen_core.rnn.training.train import default_hidden
 from lengen_core.runs.restarts import train_proved
 
 REPORTED = 80_000

@@ -12,7 +12,7 @@ from itertools import product
 from lengen_core.crasp import TRUE, Boolean, Program, count, symbol
 from lengen_core.crasp.search import search
 from lengen_core.errors import InputError
-from lengen_core.interpolator.crasp2 import TwoLayerSystem
+from lengen_core.interpolator.crasp.two_layer import TwoLayerSystem
 from lengen_core.interpolator.system import EncodingSystem, programs_up_to
 from lengen_core.languages.alphabets import Comparison
 from lengen_core.languages.sample import Sample

@@ -13,9 +13,9 @@ from itertools import cycle, islice
 
 from lengen_book.experiments.crasp.pairs import KINDS, random_pair
 from lengen_core.crasp import TestFunction, TwoLayer
-from lengen_core.crasp.polytopes import to_activations
-from lengen_core.crasp.proof import straddling
-from lengen_core.crasp.two_layer import merged_slopes
+from lengen_core.crasp.classes.polytopes import to_activations
+from lengen_core.crasp.classes.proof import straddling
+from lengen_core.crasp.classes.two_layer import merged_slopes
 
 
 def polynomial_bound(heads: int, precision: int) -> int:

@@ -11,7 +11,7 @@ from scipy.optimize import nnls
 
 from lengen_book.experiments.crasp.reached import reached_counts
 from lengen_core.crasp import Schema, TestFunction, schema_of, schemas
-from lengen_core.crasp.paths import Point, Slopes, as_slopes, lattice_path
+from lengen_core.crasp.classes.paths import Point, Slopes, as_slopes, lattice_path
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import BINARY, words
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from lengen_core.crasp.paths import Rational, as_slopes
+from lengen_core.crasp.classes.paths import Rational, as_slopes
 from lengen_core.errors import InputError
 
 MAX_REACHED = 20_000_000

@@ -6,10 +6,10 @@ from typing import Any
 from lengen_book.experiments.crasp import lemmas, pairs
 from lengen_book.experiments.plans import Row
 from lengen_core.crasp import TwoLayer
-from lengen_core.crasp.paths import as_slopes
+from lengen_core.crasp.classes.paths import as_slopes
 from lengen_core.errors import InputError
-from lengen_core.interpolator.crasp1 import OneLayerSystem
-from lengen_core.interpolator.crasp2 import TwoLayerSystem
+from lengen_core.interpolator.crasp.one_layer import OneLayerSystem
+from lengen_core.interpolator.crasp.two_layer import TwoLayerSystem
 from lengen_core.interpolator.system import EncodingSystem
 
 

@@ -19,8 +19,8 @@ from torch import Tensor
 from lengen_book.experiments.plans import Made, Row, digest, named
 from lengen_core.crasp import OneLayer
 from lengen_core.errors import InputError
-from lengen_core.interpolator.crasp1 import OneLayerSystem
-from lengen_core.rnn.devices import REFERENCE, resolve_device
+from lengen_core.interpolator.crasp.one_layer import OneLayerSystem
+from lengen_core.rnn.training.devices import REFERENCE, resolve_device
 
 TARGETS = (OneLayer(2, 1, 0), OneLayer(3, 1, 2), OneLayer(4, 3, 4), OneLayer(5, 3, -2))
 WIDTH, HIDDEN, LEARNING_RATE, TEST_LENGTH = 8, 16, 0.01, 256

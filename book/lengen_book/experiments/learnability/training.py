@@ -17,7 +17,7 @@ from lengen_book.experiments.learnability.protocol import Settings
 from lengen_book.experiments.plans import Made, digest
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import spell
-from lengen_core.rnn.devices import REFERENCE, resolve_device
+from lengen_core.rnn.training.devices import REFERENCE, resolve_device
 
 _STEPS_PER_DRAW = 100
 _SYMBOLS_PER_PASS = 1 << 14

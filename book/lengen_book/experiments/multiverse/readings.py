@@ -12,7 +12,7 @@ from lengen_book.experiments.multiverse.protocol import Axes
 from lengen_book.experiments.networks.conditions import Condition
 from lengen_core.languages.alphabets import BRACKETS
 from lengen_core.languages.dfa import DFA, explore
-from lengen_core.rnn.recipes import get_recipe
+from lengen_core.rnn.training.recipes import get_recipe
 from lengen_core.runs.setting import DYCK, Setting
 from lengen_core.specs import parse_automaton
 

@@ -15,13 +15,14 @@ import numpy as np
 
 from lengen_book.experiments.multiverse import protocol
 from lengen_core.languages.dfa import DFA
-from lengen_core.rnn import box, dynamics, kernel
-from lengen_core.rnn.devices import KERNEL, resolve_device
+from lengen_core.rnn import box, dynamics
 from lengen_core.rnn.evaluation import accuracy, exhaustive_errors, survival
 from lengen_core.rnn.margin import margin
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.saving import NAMES
-from lengen_core.rnn.shapes import Shape
+from lengen_core.rnn.training import kernel
+from lengen_core.rnn.training.devices import KERNEL, resolve_device
+from lengen_core.rnn.training.shapes import Shape
 from lengen_core.runs import measuring
 from lengen_core.runs.setting import DYCK, Setting
 from lengen_core.runs.training import outcomes
@@ -136,7 +137,7 @@ def _measures(network: Network, dfa: DFA) -> Row:
 def _dyck(network: Network, count: int = 1024) -> Row:
     import torch
 
-    from lengen_core.rnn.dyck import Dyck2
+    from lengen_core.rnn.training.dyck import Dyck2
 
     found, length = measuring.measure_dyck(network, 16), measuring.STRETCH * 16
     draws = torch.from_numpy(np.random.default_rng(0).random((1, length, count), dtype=np.float32))

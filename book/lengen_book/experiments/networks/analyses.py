@@ -17,7 +17,7 @@ from lengen_core.rnn import box, dynamics, sampling
 from lengen_core.rnn.evaluation import PERSISTENT, accuracy, all_words
 from lengen_core.rnn.margin import margin
 from lengen_core.rnn.network import Network
-from lengen_core.rnn.shapes import Shape
+from lengen_core.rnn.training.shapes import Shape
 from lengen_core.runs import measuring
 from lengen_core.runs.restarts import NO_HURRY
 from lengen_core.runs.store import NotRun, Store

@@ -7,8 +7,8 @@ import pandas as pd
 
 from lengen_core.languages.dfa import DFA
 from lengen_core.rnn import dynamics, sampling
-from lengen_core.rnn.kernel import Stream
 from lengen_core.rnn.network import Floats, Network
+from lengen_core.rnn.training.kernel import Stream
 
 
 def spectral_radius(matrix: Floats) -> float:

@@ -26,7 +26,7 @@ from lengen_book.experiments.networks.grid import (
 from lengen_book.experiments.plans import digest, named
 from lengen_book.figures import display
 from lengen_core.errors import InputError
-from lengen_core.rnn.devices import resolve_device
+from lengen_core.rnn.training.devices import resolve_device
 from lengen_core.runs.networks import NetworkFolder
 from lengen_core.runs.store import Scale, Store
 from lengen_core.specs import parse_automaton

@@ -15,7 +15,7 @@ from lengen_book.experiments.networks.criteria import with_criteria
 from lengen_core.interpolator import learn_dfa
 from lengen_core.languages import DFA, Sample
 from lengen_core.rnn.network import Network
-from lengen_core.rnn.recipes import get_recipe
+from lengen_core.rnn.training.recipes import get_recipe
 from lengen_core.runs.networks import NetworkFolder
 from lengen_core.runs.setting import Setting, make_setting
 from lengen_core.runs.store import NotRun, Scale, Store

@@ -23,8 +23,8 @@ from lengen_core.errors import InputError
 from lengen_core.files import write_atomic
 from lengen_core.languages.alphabets import encode
 from lengen_core.rnn import accuracy_by_length
-from lengen_core.rnn.black_box import BlackBox
-from lengen_core.rnn.devices import REFERENCE, resolve_device
+from lengen_core.rnn.reading.black_box import BlackBox
+from lengen_core.rnn.training.devices import REFERENCE, resolve_device
 from lengen_core.runs.store import Store
 from lengen_core.specs import parse_automaton, parse_specification
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from lengen_book.experiments.networks import auditing
 from lengen_book.experiments.networks.experiment import Options
-from lengen_core.rnn.training import parse_seeds
+from lengen_core.rnn.training.train import parse_seeds
 from lengen_core.runs import record
 from lengen_core.runs.networks import NetworkFolder
 from lengen_core.runs.setting import make_setting

@@ -17,9 +17,9 @@ from lengen_core.errors import InputError
 from lengen_core.languages.dfa import DFA, explore
 from lengen_core.languages.specification import Specification
 from lengen_core.rnn import dynamics, sampling
-from lengen_core.rnn.devices import KERNEL, resolve_device
-from lengen_core.rnn.kernel import Stream
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.training.devices import KERNEL, resolve_device
+from lengen_core.rnn.training.kernel import Stream
 from lengen_core.runs import measuring
 from lengen_core.runs.networks import NetworkFolder, Outcome
 from lengen_core.runs.pool import run_jobs

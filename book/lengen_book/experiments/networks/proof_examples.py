@@ -11,8 +11,8 @@ from lengen_core.certificates.checker.enclosure import Enclosure
 from lengen_core.certificates.search.system import Integers
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import Classes
-from lengen_core.rnn.graphs.cells import graph_of
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.reading.graphs.cells import graph_of
 
 
 def latch(gain: float) -> Network:

@@ -21,8 +21,8 @@ from lengen_core.interpolator import (
     equivalent_by_bound,
     learn_dfa,
 )
-from lengen_core.interpolator.census import census
-from lengen_core.interpolator.identify import search
+from lengen_core.interpolator.automata.census import census
+from lengen_core.interpolator.automata.identify import search
 from lengen_core.interpolator.system import length_complexity_by_splitting, programs_up_to
 from lengen_core.languages import Grammar, Sample, random_dfa
 

@@ -1,0 +1,1 @@
+"""The smallest automaton that fits: exact search, and the heuristics that propose fits."""

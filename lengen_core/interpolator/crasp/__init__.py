@@ -1,0 +1,1 @@
+"""The classes C-RASP¹ and C-RASP² as encoding systems."""

@@ -1,0 +1,1 @@
+"""Files of automata, grammars and samples, one format to a module."""

@@ -1,0 +1,1 @@
+"""Recipes and their losses, the compiled kernels, and their reference in PyTorch."""
