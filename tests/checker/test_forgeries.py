@@ -412,7 +412,7 @@ def checked(case, certificate=None, **asked):
 def test_a_proof_of_less_does_not_pass_for_what_was_asked(name):
     case, asked, word, reason = WEAKER[name]
     assert case._replace(horizon=None, **asked).errs_on(word)
-    assert checked(case).valid
+    assert checked(case, up_to=case.horizon).valid
     found = checked(case, **asked)
     assert (found.valid, found.reason) == (False, reason)
 
@@ -422,6 +422,7 @@ def test_a_horizon_does_not_pass_for_every_length():
     assert case._replace(horizon=None).errs_on("000")
     found = checked(case)
     assert not found and found.proved_to == 2 and "up to length 2" in found.claim
+    assert checked(case, up_to=2) and not checked(case, up_to=3)
 
 
 def test_a_horizon_and_a_min_length_count_markers():
