@@ -38,7 +38,7 @@ class Traceable(nn.Module):
                 part._init_flat_weights()
 
     def forward(self, words: Tensor) -> Tensor:
-        with _Detached(), Unpacked():
+        with _Mended(), Unpacked():
             return logits_of(self.module(words))
 
 
@@ -51,12 +51,18 @@ class _Fixed(nn.Module):
         return self.value
 
 
-class _Detached(TorchFunctionMode):
-    """`tensor.data` would leave the trace, so it is read as `tensor.detach()`."""
+class _Mended(TorchFunctionMode):
+    """`tensor.data` would leave the trace, so it is read as `tensor.detach()`.
+
+    Older PyTorch traces an LSTM's last states with an axis of size 1 that a real run does not give.
+    """
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if getattr(func, "__name__", "") == "__get__" and func.__self__.__name__ == "data":
             return args[0].detach()
+        if func is torch.lstm and not isinstance(args[1], Tensor):
+            states, *last = func(*args, **(kwargs or {}))
+            return states, *map(Tensor.view_as, last, args[1])
         return func(*args, **(kwargs or {}))
 
 

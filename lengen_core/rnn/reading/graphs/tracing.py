@@ -137,6 +137,8 @@ class Tracer:
             return args[0].copy_(torch.tensor(found))
         if isinstance(like, Tensor):
             return _laid_out(found, like)
+        if name == "lstm":  # `preparing.py` takes the spare axis off again
+            found[1:] = map(np.reshape, found[1:], (last.shape for last in like[1:]))
         return [_laid_out(*pair) for pair in zip(found, like, strict=True)]
 
     def _computed(
