@@ -15,8 +15,6 @@ from lengen_core.cli.theory import (
     Noisy,
     Symbols,
     sample_line,
-    standing,
-    suspects_line,
     warn_of_simpler,
 )
 
@@ -50,6 +48,7 @@ def solve(
 ) -> None:
     """Learn an automaton from labelled words, train a network on it, and prove the two equal."""
     from lengen_core import runs
+    from lengen_core.interpolator.system import suspects_line
 
     options: dict[str, Any] = {"cell": cell, "hidden": hidden, "seed": seed, "restarts": restarts}
     options |= {"timeout": timeout, "max_errors": max_errors, "noisy": noisy, "smallest": smallest}
@@ -109,4 +108,4 @@ def _choice(found: "Solution", allowed: int) -> str:
             f"{size} (one with {least.complexity:,} {does}, but this one describes the sample "
             f"in {chosen.bits_saved:,.0f} fewer bits)"
         )
-    return f"{size} ({standing(least, allowed)})"
+    return f"{size} ({least.standing(allowed)})"

@@ -1,7 +1,6 @@
 """`lengen learn`, `lengen length-complexity` and `lengen distinguish`."""
 
 import zlib
-from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import permutations
@@ -12,6 +11,7 @@ import typer
 
 from lengen_core.cli.common import Json, answer
 from lengen_core.deadlines import OutOfTime, time_limit
+from lengen_core.display import quoted
 from lengen_core.errors import InputError, warn
 from lengen_core.files import require_replaceable, write_atomic
 
@@ -50,7 +50,6 @@ Language = Annotated[
 
 _UNITS = {"dfa": "states", "cfg": "size"}
 _THEOREMS = {"dfa": "2c-2", "crasp1": "2T"}
-_SHOWN_STATES, _SHOWN_RULES, _SHOWN_SYMBOLS, _SHOWN_SUSPECTS = 60, 200, 2000, 50
 
 
 @app.command()
@@ -70,6 +69,7 @@ def learn(
 ) -> None:
     """Find the simplest automaton, grammar or program that fits labelled words."""
     from lengen_core.interpolator import Interpolation, classes, encoding_system
+    from lengen_core.interpolator.system import listing
     from lengen_core.languages import read_sample
 
     encoding_system(kind, None, heads)
@@ -84,30 +84,21 @@ def learn(
         found = classes.learn(
             examples, kind, heads=heads, timeout=timeout, max_errors=max_errors, noisy=noisy
         )
-    unit, lines = _UNITS.get(kind, "complexity"), []
+    lines = []
     if examples is None:
         warn(f"{sample}: the timeout passed before the file was read; raise --timeout")
     else:
         lines.append(sample_line(examples))
-    if found.program is None:
-        lines.append(f"no fit found; a fit needs {unit} of at least {found.lower_bound}")
-        if out is not None:
-            warn(f"{out}: not written, since no fit was found")
-    else:
-        allowed = found.errors if noisy else max_errors
-        lines.append(f"{unit}: {found.complexity} ({standing(found, allowed)})")
-        if lenient:
-            lines.append(suspects_line(found.suspects))
-        elif found.unique:
-            lines.append("unique: yes, nothing else this simple fits")
-        elif found.unique is None:
-            lines.append("unique: unknown")
-        else:
-            lines.append(f"unique: no, another fits as well; label {_word(found.query)} next")
-        lines.append(_text(found.program))
+    lines += found.summary(
+        _UNITS.get(kind, "complexity"), found.errors if noisy else max_errors or None
+    )
+    if found.program is not None:
+        lines.append(listing(found.program))
         if out is not None:
             _write(found.program, out)
             lines.append(f"written to {out}")
+    elif out is not None:
+        warn(f"{out}: not written, since no fit was found")
     warn_of_simpler(sample, found)
     fields = {
         "class": kind,
@@ -135,21 +126,6 @@ def sample_line(examples: "Sample") -> str:
     return f"sample: {count} over {braced(examples.alphabet)}{classes}"
 
 
-def standing(found: "Interpolation[Any]", errors: int | None) -> str:
-    """What is proved about the size of a fit that was allowed so many errors."""
-    within = f" with at most {errors:,} error{'s' * (errors != 1)}" if errors else ""
-    if found.optimal:
-        return f"proved least{within}"
-    return f"the best found in time; no fit{within} has under {found.lower_bound}"
-
-
-def suspects_line(suspects: Sequence[str]) -> str:
-    """The line that lists the words whose labels an answer contradicts."""
-    shown = [*map(_word, suspects[:_SHOWN_SUSPECTS])]
-    shown += ["... (--json has them all)"] * (len(suspects) > _SHOWN_SUSPECTS)
-    return f"suspects: {len(suspects):,}{': ' * bool(shown)}{', '.join(shown)}"
-
-
 def warn_of_simpler(sample: Path, found: "Interpolation[Any]") -> None:
     """Say so if a few wrong labels would explain an answer's size."""
     if simpler := found.simpler:
@@ -171,6 +147,7 @@ def length_complexity(
 ) -> None:
     """Find the length of words that tells apart all functions up to a complexity."""
     from lengen_core.interpolator import LengthComplexity, encoding_system
+    from lengen_core.interpolator.system import listing
 
     found = LengthComplexity[Any](0, 0, False)
     with suppress(OutOfTime), time_limit(timeout):
@@ -180,7 +157,7 @@ def length_complexity(
     if kind in _THEOREMS and found.pair and not found.exact:
         lines[0] = f"length: {found.length} (the bound {_THEOREMS[kind]}, which this pair attains)"
     if found.pair is not None:
-        lines += [f"these two first differ on {_word(found.witness)}:", *map(_text, found.pair)]
+        lines += [f"these two first differ on {quoted(found.witness)}:", *map(listing, found.pair)]
     fields = {
         "length": found.length,
         "functions": found.functions,
@@ -217,7 +194,7 @@ def distinguish(
     if found.witness is not None:
         accepts, rejects = (first, second) if side == "first" else (second, first)
         quality = "a shortest witness" if found.shortest else "perhaps not a shortest witness"
-        lines = [f"different: {_word(found.witness)} ({quality})"]
+        lines = [f"different: {quoted(found.witness)} ({quality})"]
         lines += [f"{accepts} accepts it and {rejects} rejects it"] * (side is not None)
         lines += [
             f"{name} {'allows any answer' if output is None else f'gives it the class {output}'}"
@@ -306,19 +283,3 @@ def _data(program: object) -> object:
     if isinstance(program, Automaton):
         return as_record(program)
     return None if program is None else str(program)
-
-
-def _text(program: object) -> str:
-    if getattr(program, "states", 0) > _SHOWN_STATES:
-        return "(too many states to list here; --json has them)"
-    if len(getattr(program, "rules", ())) > _SHOWN_RULES:
-        return "(too many rules to list here; --json has them)"
-    return str(program)
-
-
-def _word(word: str | None) -> str:
-    if word is None:
-        return "a word too long to write out"
-    if len(word) > _SHOWN_SYMBOLS:
-        return f'"{word[:60]}..." ({len(word):,} characters; --json has them all)'
-    return f'"{word}"' if word else "the empty word"

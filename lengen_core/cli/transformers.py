@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -11,36 +11,7 @@ from lengen_core.cli.theory import Force, Language, Symbols
 from lengen_core.deadlines import OutOfTime, time_limit
 from lengen_core.errors import InputError
 
-if TYPE_CHECKING:
-    from lengen_core.crasp.membership import Classification
-
 app = typer.Typer()
-
-CLASSES = {
-    "in_crasp": (
-        "in C-RASP",
-        "transformers without positions generalise in length on it",
-        "Yang et al., arXiv 2608.13433",
-    ),
-    "r_trivial": (
-        "R-trivial",
-        "fixed-precision transformers with strict masking and no positions can express it",
-        "Li and Cotterell, arXiv 2505.23623",
-    ),
-    "star_free": (
-        "star-free",
-        "finite-precision state-space models with non-negative gates can express it",
-        "Sarrof et al., arXiv 2405.17394",
-    ),
-    "solvable": (
-        "solvable",
-        "transformers of constant depth, built for each length, can express it",
-        "Liu et al., arXiv 2210.10749",
-    ),
-}
-"""For each key: the class's name, what membership predicts, and the source."""
-
-_SHOWN_LINES = 60
 
 
 @app.command()
@@ -52,6 +23,7 @@ def classify(
 ) -> None:
     """Decide whether a regular language is in C-RASP, with a program or a witness."""
     from lengen_core.crasp import membership
+    from lengen_core.crasp.membership import CLASSES
     from lengen_core.languages import Automaton
     from lengen_core.specs import parse_language
 
@@ -71,45 +43,11 @@ def classify(
         "depth": found.program.depth if found and found.program else None,
         "predictions": {k: {"if_true": what, "source": by} for k, (_, what, by) in CLASSES.items()},
     }
-    lines = [
-        f"{name}: {({True: 'yes', False: 'no', None: 'undecided'})[fields[key]]} "
-        f"(yes predicts that {what}; {by})"
-        for key, (name, what, by) in CLASSES.items()
-    ]
-    lines += _evidence(found) if found else ["the timeout passed; raise --timeout"]
+    if found is None:
+        lines = [*membership.verdict_lines(None), "the timeout passed; raise --timeout"]
+    else:
+        lines = [*found.summary()[1:], *found.listing()]
     answer(as_json, fields, "\n".join(lines))
-
-
-def _evidence(found: "Classification") -> list[str]:
-    lines = []
-    if witness := found.witness:
-        (p, q), (u, v) = witness.states, witness.words
-        one, other = (f"has the class {number}" for number in witness.classes)
-        if witness.classes == (1, 0):
-            one, other = "is accepted", "is rejected"
-        lines += [
-            f'witness: "{u}" and "{v}" lead to states {p} and {q} of the minimal automaton, which '
-            "reach each other and which no bounded count tells apart",
-            f'yet "{witness.accepted}" {one} and "{witness.rejected}" {other}',
-        ]
-    if found.in_crasp is None:
-        lines.append("the answer may turn on the unconstrained words; give each null a class")
-    if found.in_crasp is False and (found.source or found.programs):
-        lines.append(
-            "the last symbol matters: the published class cannot read it, but our programs and "
-            "a transformer that answers at that symbol can, and that is enough here"
-        )
-    if found.programs:
-        lines.append("each class has a program; --json lists them")
-    if found.source is not None:
-        tested = found.program and (
-            f" of depth {found.program.depth}, right by construction on non-empty words and "
-            f"tested on random walks to length {found.tested_length:,}"
-        )
-        long = found.source.count("\n") > _SHOWN_LINES
-        lines.append(f"program{tested or ''}:")
-        lines.append("(too long to list here; --json has it)" if long else found.source.rstrip())
-    return lines
 
 
 @app.command("compile")

@@ -23,12 +23,36 @@ from lengen_core.crasp.program import Program
 from lengen_core.crasp.refinement import Component, components, refine
 from lengen_core.crasp.syntax import parse_program
 from lengen_core.crasp.synthesis import write_program
+from lengen_core.display import Summarised
 from lengen_core.errors import InputError, warn
 from lengen_core.languages.alphabets import separator
 from lengen_core.languages.automaton import Automaton
 from lengen_core.languages.dfa import DFA, explore
 
-_TESTED_VALUES = 1 << 23
+CLASSES = {
+    "in_crasp": (
+        "in C-RASP",
+        "transformers without positions generalise in length on it",
+        "Yang et al., arXiv 2608.13433",
+    ),
+    "r_trivial": (
+        "R-trivial",
+        "fixed-precision transformers with strict masking and no positions can express it",
+        "Li and Cotterell, arXiv 2505.23623",
+    ),
+    "star_free": (
+        "star-free",
+        "finite-precision state-space models with non-negative gates can express it",
+        "Sarrof et al., arXiv 2405.17394",
+    ),
+    "solvable": (
+        "solvable",
+        "transformers of constant depth, built for each length, can express it",
+        "Liu et al., arXiv 2210.10749",
+    ),
+}
+"""For each key: the class's name, what membership predicts, and the source."""
+_TESTED_VALUES, _SHOWN_LINES = 1 << 23, 60
 
 
 @dataclass(frozen=True)
@@ -52,8 +76,8 @@ class Witness:
     """The classes of those two words."""
 
 
-@dataclass(frozen=True)
-class Classification:
+@dataclass(frozen=True, repr=False)
+class Classification(Summarised):
     """The classes of a regular language. None is left open, by a budget or by null outputs."""
 
     in_crasp: bool | None
@@ -71,6 +95,57 @@ class Classification:
     """The length of the random walks on every prefix of which the program was tested."""
     programs: dict[int, str] = field(default_factory=dict)
     """In place of `source`, for an automaton with `outputs`: a program for each class's words."""
+    automaton: Automaton | None = None
+    """The minimal automaton, whose states the witness names."""
+
+    def summary(self) -> list[str]:
+        """The answer, each class with what it predicts, and the evidence."""
+        answer = {True: "in C-RASP", False: "not in C-RASP", None: "undecided"}[self.in_crasp]
+        size = f"{self.states:,} state{'s' * (self.states > 1)}"
+        lines = [f"{answer}; its minimal automaton has {size}", *verdict_lines(self)]
+        if witness := self.witness:
+            (p, q), (u, v) = witness.states, witness.words
+            one, other = (f"has the class {number}" for number in witness.classes)
+            if witness.classes == (1, 0):
+                one, other = "is accepted", "is rejected"
+            lines += [
+                f'witness: "{u}" and "{v}" lead to states {p} and {q} of the minimal automaton, '
+                "which reach each other and which no bounded count tells apart",
+                f'yet "{witness.accepted}" {one} and "{witness.rejected}" {other}',
+            ]
+        if self.in_crasp is None:
+            lines.append("the answer may turn on the unconstrained words; give each null a class")
+        if self.in_crasp is False and (self.source or self.programs):
+            lines.append(
+                "the last symbol matters: the published class cannot read it, but our programs and "
+                "a transformer that answers at that symbol can, and that is enough here"
+            )
+        return lines
+
+    def listing(self) -> list[str]:
+        """The program under a heading, as the command prints it."""
+        if self.source is None:
+            return ["each class has a program; --json lists them"] * bool(self.programs)
+        tested = self.program and (
+            f" of depth {self.program.depth}, right by construction on non-empty words and "
+            f"tested on random walks to length {self.tested_length:,}"
+        )
+        long = self.source.count("\n") > _SHOWN_LINES
+        text = "(too long to list here; --json has it)" if long else self.source.rstrip()
+        return [f"program{tested or ''}:", text]
+
+    def picture(self) -> object:
+        """The minimal automaton."""
+        return self.automaton
+
+
+def verdict_lines(found: Classification | None) -> list[str]:
+    """A line for each of the `CLASSES`. With nothing found, each is undecided."""
+    words = {True: "yes", False: "no", None: "undecided"}
+    return [
+        f"{name}: {words[getattr(found, key, None)]} (yes predicts that {what}; {by})"
+        for key, (name, what, by) in CLASSES.items()
+    ]
 
 
 def classify(language: Automaton) -> Classification:
@@ -87,7 +162,9 @@ def classify(language: Automaton) -> Classification:
     in_crasp, r_trivial, star_free, solvable = answers
     failed = [part for part in constrained if not part.separated]
     witness = _witness(least, failed) if failed else None
-    found = Classification(in_crasp, r_trivial, star_free, solvable, least.states, witness)
+    found = Classification(
+        in_crasp, r_trivial, star_free, solvable, least.states, witness, automaton=least
+    )
     if isinstance(least, DFA):
         return _with_program(found, least, parts)
     programs = {}

@@ -12,12 +12,13 @@ D_N(c), and no learner does so from less.
 
 import math
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, Generic, Protocol, TypeVar
 
 from lengen_core.deadlines import TIMEOUT, deadline_after, expired
+from lengen_core.display import Summarised, quoted
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import (
     BINARY,
@@ -32,10 +33,11 @@ from lengen_core.languages.sample import Sample
 P = TypeVar("P", bound=Language)
 Fit = TypeVar("Fit")
 MAX_PROGRAMS = 2_000_000
+_SHOWN_STATES, _SHOWN_RULES, _SHOWN_SUSPECTS = 60, 200, 50
 
 
-@dataclass(frozen=True)
-class Interpolation(Generic[Fit]):
+@dataclass(frozen=True, repr=False)
+class Interpolation(Summarised, Generic[Fit]):
     """A program that fits a sample, and what is known about it.
 
     `optimal` says that no simpler program fits; none simpler than `lower_bound` does in any case.
@@ -58,6 +60,49 @@ class Interpolation(Generic[Fit]):
     errors: int = 0
     suspects: tuple[str, ...] = ()
     simpler: "Interpolation[Any] | None" = None
+
+    def summary(self, unit: str = "", allowed: int | None = None) -> list[str]:
+        """The fit's size in a `unit`, and what is proved, if it was `allowed` so many errors."""
+        unit = unit or ("states" if hasattr(self.program, "states") else "complexity")
+        if self.program is None:
+            return [f"no fit found; a fit needs {unit} of at least {self.lower_bound}"]
+        size = f"{unit}: {self.complexity} ({self.standing(allowed or self.errors)})"
+        if allowed is not None or self.errors:
+            return [size, suspects_line(self.suspects)]
+        unique = {
+            True: "yes, nothing else this simple fits",
+            False: f"no, another fits as well; label {quoted(self.query)} next",
+            None: "unknown",
+        }
+        return [size, f"unique: {unique[self.unique]}"]
+
+    def standing(self, errors: int) -> str:
+        """What is proved about the size of a fit that was allowed so many errors."""
+        within = f" with at most {errors:,} error{'s' * (errors != 1)}" if errors else ""
+        if self.optimal:
+            return f"proved least{within}"
+        return f"the best found in time; no fit{within} has under {self.lower_bound}"
+
+    def picture(self) -> object:
+        """An automaton's drawing, or any other program's text."""
+        drawn = self.program is None or hasattr(self.program, "states")
+        return self.program if drawn else listing(self.program)
+
+
+def suspects_line(suspects: Sequence[str]) -> str:
+    """The line that lists the words whose labels an answer contradicts."""
+    shown = [*map(quoted, suspects[:_SHOWN_SUSPECTS])]
+    shown += ["... (--json has them all)"] * (len(suspects) > _SHOWN_SUSPECTS)
+    return f"suspects: {len(suspects):,}{': ' * bool(shown)}{', '.join(shown)}"
+
+
+def listing(program: object) -> str:
+    """A program's text, unless it is too long to read."""
+    if getattr(program, "states", 0) > _SHOWN_STATES:
+        return "(too many states to list here; --json has them)"
+    if len(getattr(program, "rules", ())) > _SHOWN_RULES:
+        return "(too many rules to list here; --json has them)"
+    return str(program)
 
 
 @dataclass(frozen=True)

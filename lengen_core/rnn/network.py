@@ -5,7 +5,7 @@ and accepts a word when the logit w.h + b after its last symbol is positive.
 """
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -123,7 +123,7 @@ class Network:
                 f"the network reads the symbols {', '.join(self.alphabet)}, "
                 f"but the language is over {', '.join(dfa.alphabet)}"
             )
-        return cast(Target, dfa.over(self.alphabet))
+        return dfa.over(self.alphabet)
 
     def step(self, state: Floats, symbols: int | NDArray[np.integer[Any]]) -> Floats:
         """The states (..., H or 2 H) after one more symbol, given by its index. Plain float64."""

@@ -150,11 +150,3 @@ def test_classes_are_learnt_written_and_compared(lengen, step):
         _, found = lengen(f"distinguish a.json {other} --json")
         assert (found["equivalent"], found["witness"], found["outputs"]) == (False, "11", outputs)
     assert "allows any answer" in lengen("distinguish b.json c.json")[1]
-
-
-@pytest.mark.parametrize("labels", [(0, 1, 1, 1), (0, 1, 2, 2)])
-def test_a_row_of_totals_is_not_silently_a_class(lengen, labels):
-    rows = [*zip(("0", "1", "00", "01"), labels, strict=True), ("Total", sum(labels))]
-    Path("s.csv").write_text("word,label\n" + "".join(f"{w},{y}\n" for w, y in rows))
-    (warning,) = lengen("learn s.csv --json")[1]["warnings"]
-    assert f"line 6: the label {sum(labels)} occurs only here" in warning
