@@ -1,9 +1,8 @@
-"""`lengen learn`, `lengen length-complexity` and `lengen distinguish`."""
+"""`lengen learn`, `lengen length-complexity`, `lengen distinguish` and `lengen tasks`."""
 
 import zlib
 from contextlib import suppress
 from functools import partial
-from itertools import permutations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -43,8 +42,9 @@ Language = Annotated[
     str,
     typer.Argument(
         metavar="LANGUAGE",
-        help="contains:111, regex:(01)*, tomita:4, crasp1:a=2,b=1,d=0, crasp2:3@1/2,-1@2/3,z=1, "
-        "a .dot, .att, .json, .cfg or .crasp file, or openfst:FILE (label 0 reads nothing).",
+        help="contains:111, regex:(01)*, tomita:4, task:S3, crasp1:a=2,b=1,d=0, "
+        "crasp2:3@1/2,-1@2/3,z=1, a .dot, .att, .json, .cfg or .crasp file, openfst:FILE (label 0 "
+        "reads nothing), or mealy:OUTPUTS:FILE.",
     ),
 ]
 
@@ -179,13 +179,12 @@ def distinguish(
     """Decide whether two languages are equal, or find a word on which they differ."""
     from lengen_core.interpolator import classes
     from lengen_core.languages import DFA, Automaton, Comparison
-    from lengen_core.specs import parse_language
+    from lengen_core.specs import as_pair
 
     found, side = Comparison(None, reason="the timeout passed before they were read"), None
     outputs: list[int | None] = []
     with suppress(OutOfTime), time_limit(timeout):
-        left, right = (parse_language(name, alphabet) for name in (first, second))
-        _check_alphabets({first: left, second: right})
+        left, right = as_pair(first, second, alphabet)
         found = classes.distinguish(left, right, timeout)
         if found.witness is not None:
             outputs = classes.outputs_on(found.witness, left, right)
@@ -217,29 +216,20 @@ def distinguish(
     answer(as_json, fields, "\n".join(filter(None, [*lines, found.reason])))
 
 
-def _check_alphabets(languages: dict[str, Any]) -> None:
-    """Refuse an expression that would name other words over the other side's symbols."""
-    from lengen_core.languages.alphabets import BINARY, braced, sorted_alphabet, union
-    from lengen_core.specs import parse_automaton
+@app.command()
+def tasks(as_json: Json = False) -> None:
+    """List the benchmark tasks. Each name is a language."""
+    from lengen_core.languages.benchmarks import BENCHMARKS, benchmark
 
-    own = {name: getattr(language, "alphabet", BINARY) for name, language in languages.items()}
-    if len(set(map(frozenset, own.values()))) == 1:
-        return
-    for name, other in permutations(own):
-        if name.startswith(("contains:", "regex:")):
-            for symbols in (own[other], union(BINARY, own[other])):
-                try:
-                    same = parse_automaton(name, symbols).distinguish(languages[name]) is None
-                except InputError:  # it cannot be read over these
-                    continue
-                if not same:
-                    cause = (
-                        f"its words depend on the alphabet, and {other} has {braced(own[other])}"
-                    )
-                    raise InputError(f"{name}: {cause}; give --alphabet")
-    only = {name: set(own[name]) - set(own[other]) for name, other in permutations(own)}
-    extra = [f"only {name} has {braced(sorted_alphabet(s))}" for name, s in only.items() if s]
-    warn(f"the alphabets differ: {', and '.join(extra)}; a language has no word with other symbols")
+    rows: list[dict[str, Any]] = []
+    lines = [f"{'language':32} states classes  the class of a word, or the words accepted"]
+    for name, (about, _) in BENCHMARKS.items():
+        found = benchmark(name)
+        classes = int(found.arrays[1].max()) + 1
+        sizes = {"alphabet": found.alphabet, "states": found.states, "classes": classes}
+        rows.append({"name": f"task:{name}", **sizes, "about": about})
+        lines.append(f"task:{name:27} {found.states:6} {classes:7}  {about}")
+    answer(as_json, {"tasks": rows}, "\n".join(lines))
 
 
 def _check_destination(

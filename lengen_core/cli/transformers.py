@@ -1,7 +1,7 @@
 """`lengen classify` and `lengen compile`."""
 
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
@@ -9,7 +9,6 @@ import typer
 from lengen_core.cli.common import Json, answer
 from lengen_core.cli.theory import Force, Language, Symbols
 from lengen_core.deadlines import OutOfTime, time_limit
-from lengen_core.errors import InputError
 
 app = typer.Typer()
 
@@ -24,14 +23,10 @@ def classify(
     """Decide whether a regular language is in C-RASP, with a program or a witness."""
     from lengen_core.crasp import membership
     from lengen_core.crasp.membership import CLASSES
-    from lengen_core.languages import Automaton
-    from lengen_core.specs import parse_language
 
     found = None
     with suppress(OutOfTime), time_limit(timeout):
-        if not isinstance(automaton := parse_language(language, alphabet), Automaton):
-            raise InputError(f"{language}: a finite automaton is needed here")
-        found = membership.classify(automaton)
+        found = membership.classify(language, alphabet)
     fields: dict[str, Any] = {key: getattr(found, key, None) for key in (*CLASSES, "states")}
     source = found.source if found else None
     fields |= {
@@ -59,25 +54,10 @@ def compile_(
     force: Force = False,
 ) -> None:
     """Build a transformer for a C-RASP program, or for a regular language that has one."""
-    from lengen_core.crasp import CRasp, compiler, membership
-    from lengen_core.languages.alphabets import as_alphabet
-    from lengen_core.languages.dfa import DFA
-    from lengen_core.specs import parse_language
+    from lengen_core.crasp import compiler
 
     compiler.destinations(out, force=force)
-    target = parse_language(language, alphabet)
-    if isinstance(target, CRasp):
-        program = target.to_program()
-        symbols = program.alphabet if alphabet is None else as_alphabet(alphabet)
-        program = replace(program, alphabet=symbols)
-    elif not isinstance(target, DFA):
-        raise InputError(f"{language}: a C-RASP program, or an automaton of two classes, is needed")
-    elif (found := membership.classify(target)).program:
-        program, symbols = found.program, target.alphabet
-    elif found.source:
-        raise InputError(f"{language}: is in C-RASP, but its program is too large to compile")
-    else:
-        raise InputError(f"{language}: is not in C-RASP; lengen classify shows why")
+    program, symbols = compiler.program_for(language, alphabet)
     model = compiler.compile_program(program)
     code = compiler.save(model, out, symbols, force=force)
     fields = {

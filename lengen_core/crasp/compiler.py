@@ -7,7 +7,8 @@ import inspect
 import json
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -17,10 +18,16 @@ from torch import nn
 
 from lengen_core.crasp import transformer
 from lengen_core.crasp.circuit import BIAS, AffineForm, Circuit, fits_float32
+from lengen_core.crasp.membership import classify
+from lengen_core.crasp.names import as_program_or_automaton
+from lengen_core.crasp.program import Program
 from lengen_core.crasp.transformer import Transformer
 from lengen_core.crasp.witness import CRasp
 from lengen_core.errors import InputError
 from lengen_core.files import require_replaceable, write_atomic
+from lengen_core.languages.alphabets import Alphabet, as_alphabet
+from lengen_core.languages.automaton import Automaton
+from lengen_core.languages.names import as_dfa
 
 MAX_WIDTH = 8192
 """The weights take about 8 bytes times the square of the width."""
@@ -36,19 +43,32 @@ def build() -> Transformer:
 '''
 
 
-def compile_program(program: CRasp) -> Transformer:
+def program_for(
+    language: object, alphabet: Iterable[str] | None = None
+) -> tuple[Program, Alphabet]:
+    """A program itself, or the one that `classify` gives an automaton, and its symbols in order."""
+    target = as_program_or_automaton(language, alphabet)
+    if isinstance(target, CRasp):
+        program = target.to_program()
+        symbols = program.alphabet if alphabet is None else as_alphabet(alphabet)
+        return replace(program, alphabet=symbols), symbols
+    name = f"{language}:" if isinstance(language, str) else "the language"
+    if (found := classify(as_dfa(target))).program:
+        return found.program, target.alphabet
+    if found.source:
+        raise InputError(f"{name} is in C-RASP, but its program is too large to compile")
+    raise InputError(f"{name} is not in C-RASP; lengen classify shows why")
+
+
+def compile_program(program: CRasp | Automaton | str) -> Transformer:
     """A transformer that gives the logit +1 where the program accepts a prefix, and −1 elsewhere.
 
     Symbols are numbered in the alphabet's order. In real numbers it is right at every length. In
     float32 it is guaranteed up to its `horizon`, with any order of summation, if attention divides
-    after summing, as PyTorch's fused kernels do, and TF32 is off.
+    after summing, as PyTorch's fused kernels do, and TF32 is off. A regular language stands for
+    its program.
     """
-    if not isinstance(program, CRasp):
-        raise InputError(
-            f"a C-RASP program is needed, not a {type(program).__name__}; classify gives one for "
-            "an automaton"
-        )
-    circuit = Circuit(program.to_program())
+    circuit = Circuit(program_for(program)[0])
     neurons, channels = circuit.neurons, {n: channel for channel, n in enumerate(circuit.used)}
     if len(channels) > MAX_WIDTH:
         raise InputError(f"the transformer needs width {len(channels):,}, over {MAX_WIDTH:,}")

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from torch import nn
 
 from lengen_core.crasp.attention import CountModel
+from lengen_core.crasp.names import as_program_or_automaton
 from lengen_core.crasp.program import Program
 from lengen_core.crasp.witness import CRasp
 from lengen_core.deadlines import TIMEOUT, deadline_after, expired, loading
@@ -63,7 +64,7 @@ class CountWalk:
 
 def walk_counts(
     module: nn.Module,
-    language: Countable,
+    language: Countable | str,
     *,
     longest: int = LONGEST,
     min_length: int = 1,
@@ -74,7 +75,7 @@ def walk_counts(
     The module maps symbol numbers (batch, time) to logits. `NotOneLayer` is raised unless its own
     operations show that it is such a model. The language is regular, or a program of depth 1.
     """
-    task, min_length = _Needs(language), max(min_length, 1)
+    task, min_length = _Needs(as_program_or_automaton(language)), max(min_length, 1)
     with loading("export"):
         import_module("torch._dynamo")  # which takes seconds, and `torch.export` needs it
     deadline, model = deadline_after(timeout), CountModel(module, task.symbols)

@@ -13,6 +13,7 @@ which no such word can be reached fails, since all four classes are closed under
 
 import random
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from itertools import count, islice
 
@@ -28,6 +29,7 @@ from lengen_core.errors import InputError, warn
 from lengen_core.languages.alphabets import separator
 from lengen_core.languages.automaton import Automaton
 from lengen_core.languages.dfa import DFA, explore
+from lengen_core.languages.names import as_automaton
 
 CLASSES = {
     "in_crasp": (
@@ -148,11 +150,9 @@ def verdict_lines(found: Classification | None) -> list[str]:
     ]
 
 
-def classify(language: Automaton) -> Classification:
+def classify(language: Automaton | str, alphabet: Iterable[str] | None = None) -> Classification:
     """Decide membership in C-RASP, exactly and in polynomial time, and in the classes around it."""
-    if not isinstance(language, Automaton):
-        raise InputError(f"the language must be a DFA, not a {type(language).__name__}")
-    least = language.minimise()
+    least = as_automaton(language, alphabet).minimise()
     parts = _refined(least)
     answers, constrained = _memberships(least, parts), parts
     if None in least.outputs:

@@ -1,6 +1,6 @@
 """The built-in classes by name, and comparing two languages of any of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -24,11 +24,12 @@ from lengen_core.languages.alphabets import (
     union,
 )
 from lengen_core.languages.dfa import DFA
-from lengen_core.languages.formats.samples import read_sample
+from lengen_core.languages.formats.samples import as_sample
 from lengen_core.languages.formats.text import FilePath
 from lengen_core.languages.grammar import Grammar
 from lengen_core.languages.sample import Sample
 from lengen_core.languages.specification import Automaton, Task
+from lengen_core.specs import as_pair
 
 
 def encoding_system(
@@ -48,7 +49,7 @@ def encoding_system(
 
 
 def learn(
-    sample: Sample | FilePath,
+    sample: Sample | Mapping[str, int] | FilePath,
     kind: str = "dfa",
     *,
     heads: int | None = None,
@@ -66,7 +67,7 @@ def learn(
     lenient = allows_errors(kind, max_errors, noisy)
     try:
         with time_limit(timeout):
-            examples = sample if isinstance(sample, Sample) else read_sample(sample, noisy=lenient)
+            examples = as_sample(sample, noisy=lenient)
             system = encoding_system(kind, examples.alphabet, heads)
             if lenient:
                 return learn_despite_errors(examples, max_errors, timeout)
@@ -88,7 +89,13 @@ def allows_errors(kind: str, max_errors: int | None, noisy: bool) -> bool:
     return noisy or bool(max_errors)
 
 
-def distinguish(first: Task, second: Task, timeout: float | None = TIMEOUT) -> Comparison:
+def distinguish(
+    first: Task | str,
+    second: Task | str,
+    timeout: float | None = TIMEOUT,
+    *,
+    alphabet: Iterable[str] | None = None,
+) -> Comparison:
     """Whether two automata, grammars or C-RASP programs are equal, and a word on which they differ.
 
     Two automata are decided in near-linear time. With a grammar the question is undecidable in
@@ -98,7 +105,7 @@ def distinguish(first: Task, second: Task, timeout: float | None = TIMEOUT) -> C
     """
     try:
         with time_limit(timeout):
-            return _compare(first, second, timeout)
+            return _compare(*as_pair(first, second, alphabet), timeout)
     except OutOfTime:
         return Comparison(None, reason="the timeout passed before they could be compared")
 
@@ -106,7 +113,7 @@ def distinguish(first: Task, second: Task, timeout: float | None = TIMEOUT) -> C
 def _compare(first: Task, second: Task, timeout: float | None) -> Comparison:
     if isinstance(first, Automaton) and isinstance(second, Automaton):
         return _compare_automata(first, second)
-    first, second = _as_language(first), _as_language(second)
+    first, second = _two_classes(first), _two_classes(second)
     deadline = deadline_after(timeout)
     if isinstance(first, crasp.CRasp) or isinstance(second, crasp.CRasp):
         return crasp.distinguish(first, second, timeout)
@@ -146,7 +153,7 @@ def outputs_on(witness: str, first: Task, second: Task) -> list[int | None]:
     return [output(first, first_own), output(second, second_own)]
 
 
-def _as_language(task: Task) -> Language:
+def _two_classes(task: Task) -> Language:
     if isinstance(task, Automaton) and not isinstance(task, DFA):
         raise InputError("an automaton with outputs can be compared only with another automaton")
     return task

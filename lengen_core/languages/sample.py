@@ -29,6 +29,7 @@ from lengen_core.languages.alphabets import (
 )
 from lengen_core.languages.automaton import Automaton
 from lengen_core.languages.formats.text import quote
+from lengen_core.languages.names import as_automaton
 
 MAX_ENTRIES = 1 << 27
 """The most entries (prefixes times symbols) in a prefix tree: D_25 over two symbols."""
@@ -76,12 +77,13 @@ class Sample:
     @classmethod
     def complete(
         cls,
-        language: Language | Automaton,
+        language: Language | Automaton | str,
         length: int,
         alphabet: Iterable[str] | None = None,
         min_length: int = 0,
     ) -> "Sample":
         """D_N: every word from `min_length` to `length` symbols, labelled by `language`."""
+        language = as_automaton(language, alphabet) if isinstance(language, str) else language
         symbols = as_alphabet(alphabet or getattr(language, "alphabet", None))
         if length < 0:
             raise InputError(f"a length cannot be {length}")

@@ -1,14 +1,15 @@
 """Automata that leave some words unconstrained, or that have more than two classes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet, Language, as_alphabet
 from lengen_core.languages.automaton import FREE, Automaton, Outputs, Table
 from lengen_core.languages.dfa import DFA
 
-__all__ = ["FREE", "Automaton", "Classes", "Specification", "Task", "marked"]
+__all__ = ["FREE", "Automaton", "Classes", "Specification", "Task", "marked", "mealy"]
 
 Task = Language | Automaton
 """Whatever gives words a class: an automaton, a grammar or a program."""
@@ -76,6 +77,24 @@ class Specification(Automaton):
         required = DFA(alphabet, transitions, tuple(c == 1 for c in outputs))
         allowed = DFA(alphabet, transitions, tuple(c != 0 for c in outputs))
         return cls(required.minimise(), allowed.minimise())
+
+
+def mealy(
+    alphabet: Alphabet, start: Any, move: Callable[[Any, int], tuple[Any, int | None] | None]
+) -> Automaton:
+    """A Mealy machine, whose `move` gives a state and a class for each symbol read.
+
+    A word's class is that of its last move. The empty word has none, and nor has a word once a move
+    is missing.
+    """
+
+    def step(place: Any, symbol: int) -> Any:
+        return place and move(place[0], symbol)
+
+    found = Classes.explored(alphabet, (start, None), step, lambda place: place and place[1])
+    if set(found.outputs) <= {0, 1, None}:
+        return Specification._from_table(alphabet, found.transitions, found.outputs)
+    return found
 
 
 def marked(language: DFA | Specification, bos: str | None, eos: str | None) -> Specification:

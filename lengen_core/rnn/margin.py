@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from lengen_core.errors import InputError
 from lengen_core.languages.dfa import DFA
+from lengen_core.languages.names import as_dfa
 from lengen_core.rnn import dynamics
 from lengen_core.rnn.network import Floats, Network
 
@@ -50,7 +51,7 @@ def least_logit(network: Network, low: Floats, high: Floats) -> float:
 
 
 def margin(
-    network: Network, dfa: DFA, over: Literal["fixed-points", "orbit"] = "fixed-points"
+    network: Network, dfa: DFA | str, over: Literal["fixed-points", "orbit"] = "fixed-points"
 ) -> Margin:
     """The margin, with gaps taken between constant-input fixed points or over random orbits."""
     if network.nonlinearity != "tanh":
@@ -58,7 +59,7 @@ def margin(
     sample = {"fixed-points": dynamics.fixed_points, "orbit": dynamics.orbit}
     if over not in sample:
         raise InputError(f"the margin is over fixed-points or orbit, not {over!r}")
-    states = sample[over](network, dfa)[:, : network.hidden]
+    states = sample[over](network, as_dfa(dfa))[:, : network.hidden]
     gaps = np.ptp(states, axis=0)
     low = np.where(gaps < TIGHT, states.min(0), -1.0)
     high = np.where(gaps < TIGHT, states.max(0), 1.0)

@@ -8,6 +8,7 @@ from typing import Any
 from lengen_core import draws
 from lengen_core.certificates import Verification, verify
 from lengen_core.errors import InputError
+from lengen_core.languages.names import as_automaton
 from lengen_core.languages.specification import Automaton
 from lengen_core.rnn.training.recipes import Recipe, Restarting, get_recipe, with_restarts
 from lengen_core.rnn.training.train import Trained, parse_seeds, train
@@ -30,7 +31,7 @@ def attempt_seed(seed: int, attempt: int) -> int:
 
 
 def train_proved(
-    dfa: Automaton,
+    dfa: Automaton | str,
     recipe: str | Recipe = "provable",
     *,
     seeds: str | int | Iterable[int] = 0,
@@ -44,7 +45,7 @@ def train_proved(
     `restarts` replaces the recipe's own number. `report` is told of a seed's best network after
     each attempt. The proof covers every non-empty word, and for `tracking` the empty word too.
     """
-    plan = with_restarts(get_recipe(recipe), restarts)
+    dfa, plan = as_automaton(dfa), with_restarts(get_recipe(recipe), restarts)
     if not isinstance(plan, Restarting):
         raise InputError(f"the recipe {plan.name} has no restarts; use provable or tracking")
     waiting, best = parse_seeds(seeds), dict[int, Attempted]()

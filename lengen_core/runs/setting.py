@@ -13,7 +13,8 @@ from safetensors.numpy import load
 from lengen_core.errors import InputError, warn
 from lengen_core.languages.alphabets import BRACKETS
 from lengen_core.languages.dfa import DFA
-from lengen_core.languages.specification import Automaton, Classes
+from lengen_core.languages.names import EXPRESSIONS, as_automaton
+from lengen_core.languages.specification import Classes
 from lengen_core.rnn.network import Cell, Network
 from lengen_core.rnn.reading.weights import from_state_dict
 from lengen_core.rnn.training.devices import resolve_device
@@ -25,7 +26,6 @@ from lengen_core.rnn.training.train import (
     default_hidden,
     default_length,
 )
-from lengen_core.specs import parse_specification
 
 if TYPE_CHECKING:
     from lengen_core.rnn.training.samplers import Task
@@ -110,9 +110,7 @@ def _task(dfa: DFA | Classes | None) -> "DFA | Classes | Task":
 
 
 def _automaton(language: str, alphabet: str | None) -> DFA | Classes:
-    named = parse_specification(language, alphabet)
-    if not isinstance(named, Automaton):
-        raise InputError(f"{language}: a finite automaton is needed here")
+    named = as_automaton(language, alphabet)
     return named if isinstance(named, DFA) else Classes.of(named).minimise().narrowed()
 
 
@@ -145,7 +143,7 @@ def make_setting(
     if train_length is None:
         train_length = default_length(_task(dfa), chosen)
     backend = resolve_device("cpu" if device == "auto" else device, compiled=dfa is not None)
-    label = language if language.startswith(("contains:", "regex:")) else Path(language).name
+    label = language if language.startswith(EXPRESSIONS) else Path(language).name
     binary, classes = (None, dfa) if isinstance(dfa, Classes) else (dfa, None)
     place = backend.partition(":")[0]
     setting = Setting(label, binary, cast(Cell, cell), hidden, chosen, train_length, place, classes)

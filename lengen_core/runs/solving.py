@@ -4,7 +4,8 @@ The proof ties the network to the learned automaton. Nothing can tie that automa
 behind the sample, which shows only finitely many words.
 """
 
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -18,8 +19,9 @@ from lengen_core.files import require_replaceable, require_writable
 from lengen_core.interpolator import Explanation, explain
 from lengen_core.interpolator.automata.descriptions import Hypothesis, is_convincing
 from lengen_core.interpolator.classes import allows_errors
-from lengen_core.languages import Sample, read_sample, write_automaton
+from lengen_core.languages import Sample, write_automaton
 from lengen_core.languages.formats.automata import is_learned
+from lengen_core.languages.formats.samples import as_sample
 from lengen_core.languages.formats.text import FilePath
 from lengen_core.rnn.network import Cell, Network
 from lengen_core.rnn.saving import save_network
@@ -61,7 +63,7 @@ class Solution:
 
 
 def solve(
-    sample: Sample | FilePath,
+    sample: Sample | Mapping[str, int] | FilePath,
     out: FilePath | None = None,
     *,
     alphabet: Iterable[str] | None = None,
@@ -86,10 +88,7 @@ def solve(
     lenient = allows_errors("dfa", max_errors, noisy)
     if out is not None:
         _check_destination(Path(out), sample, force)
-    if not isinstance(sample, Sample):
-        sample = read_sample(sample, alphabet, noisy=lenient)
-    elif alphabet is not None:
-        raise InputError("a Sample has its alphabet already; give one only with a file")
+    sample = as_sample(sample, alphabet, noisy=lenient)
     Shape(cell, 1 if hidden is None else hidden, sample.alphabet)  # refuse these before the search
     parse_seeds(seed)
 
@@ -117,9 +116,9 @@ def solve(
     return solution if out is None else replace(solution, files=_write(solution, Path(out)))
 
 
-def _check_destination(out: Path, sample: Sample | FilePath, force: bool) -> None:
+def _check_destination(out: Path, sample: object, force: bool) -> None:
     require_writable(out, folder=True)
-    source = None if isinstance(sample, Sample) else Path(sample)
+    source = Path(sample) if isinstance(sample, str | os.PathLike) else None
     automaton, network, certificate = paths = [out / name for name in FILES.values()]
     for path in paths:
         if source and source.exists() and path.exists() and path.samefile(source):

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lengen_core.errors import InputError
-from lengen_core.languages.formats.automata import FORMATS
-from lengen_core.specs import OPENFST
+from lengen_core.languages.names import SUFFIXES, file_in
 
 MAX_SENT = 256 << 20
 Files = dict[str, bytes]
@@ -25,8 +24,8 @@ def digest(path: str) -> str:
 
 def language_digest(value: str) -> str | None:
     """The hash of the file that a parameter names, if it is an automaton, grammar or program."""
-    path = value.removeprefix(OPENFST)
-    named = path != value or path.lower().endswith((*FORMATS, ".cfg", ".crasp"))
+    path = file_in(value)
+    named = path != value or path.lower().endswith(SUFFIXES)
     return digest(path) if named and os.path.isfile(path) else None
 
 
@@ -42,7 +41,7 @@ def texts(value: object) -> Iterator[str]:
 def pack(values: Iterable[object]) -> Files:
     """The files and folders that any of `values` names by a relative path."""
     here, files, size = Path.cwd(), Files(), 0
-    for name in {text.removeprefix(OPENFST) for value in values for text in texts(value)}:
+    for name in {file_in(text) for value in values for text in texts(value)}:
         if (
             os.path.isabs(name)
             or not os.path.exists(name)

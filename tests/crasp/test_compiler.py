@@ -145,5 +145,5 @@ def test_what_cannot_be_compiled_writes_nothing(tmp_path, monkeypatch):
         with pytest.raises(InputError, match=message):
             run(language, "--out", tmp_path / name)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
-    with pytest.raises(InputError, match="not a DFA; classify gives one"):
-        compile_program(from_regex("1*"))
+    with pytest.raises(InputError, match="the language is not in C-RASP"):
+        compile_program(from_regex("(11)*"))

@@ -250,8 +250,8 @@ def test_a_timeout_gives_no_verdict(monkeypatch):
 def test_only_automata_are_classified():
     with pytest.raises(InputError, match="a finite automaton is needed"):
         run("crasp1:a=2,b=1,d=0")
-    with pytest.raises(InputError, match="must be a DFA, not a str"):
-        classify("tomita:1")
+    with pytest.raises(InputError, match=r"a finite automaton is needed here, .* not a int"):
+        classify(1)
 
 
 def memberships(found):

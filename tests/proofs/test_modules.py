@@ -252,7 +252,7 @@ def test_pooling_is_never_proved_away():
         (Rule(lambda x: x.sum()), HAS_1, "gives the shape"),
         (Rule(lambda x: x.cumsum(0)), HAS_1, "depends on the batch"),
         (Rule(has_1), len, "needs an alphabet"),
-        (Rule(has_1), "contains:1", "must be a DFA"),
+        (Rule(has_1), 1, "a language is needed"),
     ],
 )
 def test_what_cannot_be_searched_is_bad_input(module, language, cause):

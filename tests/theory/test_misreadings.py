@@ -55,6 +55,7 @@ def read(folder, suffix, text, alphabet=None):
         ("att", "1 0 a\n0 1 a\n0\n1", "a*"),
         ("json", JSON.format('"accepting": [0], "start": 1, "states": ["p", "q"]'), ".*1.*"),
         ("json", JSON.format('"format": 1, "accepting": [0, 1], "type": "DFA"'), ".*"),
+        ("json", JSON.format('"accepting": [0.0], "start": 1.0, "format": "1"'), ".*1.*"),
         ("cfg", "S -> aSb | ab", None),
         ("cfg", "S -> a S [0.5] | [1e-3] b", "a*b"),
         ("cfg", "E -> E+E | E*E | (E) | [E] | x", None),
@@ -286,7 +287,7 @@ def test_a_folder_whose_words_have_no_spaces_needs_its_alphabet(tmp_path):
 @pytest.mark.parametrize(
     ("suffix", "text", "message"),
     [
-        ("dot", dot('a -> b [label="0/x"]'), "line 2: '0/x' has a Mealy"),
+        ("dot", dot('a -> b [label="0/x"]'), "line 2: '0/x' has an output"),
         ("dot", dot('a -> b [label="0, 1 / x"]'), "Mealy"),
         ("dot", dot('a -> b [label="&epsilon;"]'), "the empty word"),
         ("dot", dot('a -> b [label="\\N"]'), "unclear"),

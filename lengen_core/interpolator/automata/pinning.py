@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from lengen_core.errors import InputError
 from lengen_core.languages.dfa import DFA
+from lengen_core.languages.names import as_dfa
 
 MAX_STATES = 4000
 
@@ -34,9 +35,9 @@ class Pinning:
     witness: str
 
 
-def pin_down(language: DFA) -> Pinning:
+def pin_down(language: DFA | str) -> Pinning:
     """The least N such that D_N determines `language` among automata that are no larger."""
-    dfa = language.minimise()
+    dfa = as_dfa(language).minimise()
     if dfa.states > MAX_STATES:
         raise InputError(f"the automaton has {dfa.states:,} states; the limit is {MAX_STATES:,}")
     if dfa.states == 1:

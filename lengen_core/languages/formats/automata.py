@@ -1,9 +1,11 @@
 """Automata on disk: DOT as AALpy writes it, AT&T text, and JSON. The extension tells which.
 
-A file may leave transitions out; they go to a rejecting dead state.
+A file may leave transitions out; they go to a rejecting dead state. A new format is a module
+beside this one, and its entry in `FORMATS`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,17 +36,24 @@ FORMATS = {
 
 
 def read_automaton(
-    path: FilePath, alphabet: Iterable[str] | None = None, *, openfst: bool = False
+    path: FilePath,
+    alphabet: Iterable[str] | None = None,
+    *,
+    openfst: bool = False,
+    outputs: Sequence[str] | None = None,
 ) -> Automaton:
     """Read a `.dot`, `.att` or `.json` file as a complete automaton, not yet minimised.
 
     It is a `DFA` unless the file has several classes or null outputs. A label that `alphabet` names
     is a symbol, whatever it looks like. With `openfst` the file is AT&T text or a drawing in which
-    the label 0 is the empty word.
+    the label 0 is the empty word. `outputs` are those of a Mealy machine's drawing, from class 0
+    up, if they are not numbers.
     """
     symbols = None if alphabet is None else as_alphabet(alphabet)
     other = openfst and Path(path).suffix.lower() not in FORMATS
     read, text = FORMATS[".att"].read if other else _format(path).read, read_text(path)
+    if outputs is not None:
+        read = partial(from_dot, outputs=outputs)
     with in_file(path):
         automaton = read(text, set(symbols or ()), openfst)
         return automaton.over(symbols or automaton.alphabet)

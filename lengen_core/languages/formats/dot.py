@@ -1,17 +1,19 @@
 """An automaton as a DOT graph. Double circles accept, and an arrow from nowhere marks the start.
 
-OpenFst's `fstdraw` has no such arrow, and draws the start in bold.
+OpenFst's `fstdraw` has no such arrow, and draws the start in bold. A graph in which nothing accepts
+and each label is `input/output` is a Mealy machine, as AALpy and LearnLib write one.
 """
 
 import html
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cache
 
 from lengen_core.deadlines import paced
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import composed
+from lengen_core.languages.automaton import Automaton
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.formats import dot_syntax as dot
 from lengen_core.languages.formats.moves import (
@@ -20,6 +22,7 @@ from lengen_core.languages.formats.moves import (
     determinise,
     is_whole_table,
     nothing_accepts,
+    transduce,
 )
 from lengen_core.languages.formats.text import LineError, quote
 
@@ -28,6 +31,7 @@ _LABELS = ("label", "xlabel", "taillabel", "headlabel", "texlbl")
 _UNSEEN = ("point", "none", "plain", "plaintext")
 _START_LABELS = ("", "start", "initial", "init")
 _NO_WEIGHT = re.compile(r"/0(\.0*)?$")
+_INPUT_AND_OUTPUT = re.compile(r"((?:\\.|[^\\/])+)/\s*(\S.*?)\s*", re.DOTALL)
 _ROLES = {
     "shape=doublecircle says what accepts": "accept(ing)?|final",
     f"an edge from {_MARKER} says where to start": "start|init(ial)?",
@@ -35,8 +39,13 @@ _ROLES = {
 """Words by which other tools mark a state, in an attribute's name or in its style."""
 
 
-def from_dot(text: str, known: Collection[str] = (), openfst: bool = False) -> DFA:
-    """The complete automaton that a `.dot` file's text draws. The options are `from_att`'s."""
+def from_dot(
+    text: str,
+    known: Collection[str] = (),
+    openfst: bool = False,
+    outputs: Sequence[str] | None = None,
+) -> Automaton:
+    """The complete automaton that a `.dot` file draws. The options are `read_automaton`'s."""
     graph = dot.parse(text)
     accepting = {node for node, attributes in graph.nodes.items() if _accepts(attributes)}
     start, edges = _start_and_edges(graph)
@@ -52,13 +61,20 @@ def from_dot(text: str, known: Collection[str] = (), openfst: bool = False) -> D
         plain = not any(isinstance(label, dot.Html) for _, label, _, _ in edges)
         if written and plain and is_whole_table(moves):
             return assemble(start, moves, accepting, {composed(m[1]) for m in moves}, fst=False)
-    moves, split = [], cache(_symbols)
-    for source, label, target, line in paced(edges):
+    pairs = None if fst or accepting else _pairs(edges)
+    if outputs is not None and not pairs:
+        raise InputError("not a Mealy machine, whose labels are input/output and none accepts")
+    edges, said = pairs or (edges, [""] * len(edges))
+    moves, split, saying = [], cache(_symbols), list[str]()
+    for (source, label, target, line), output in paced(zip(edges, said, strict=True)):
         try:
             symbols = split(label, isinstance(label, dot.Html))
         except InputError as error:
             raise LineError(str(error), line) from None
         moves += [(source, symbol, target, line) for symbol in symbols]
+        saying += [output] * len(symbols)
+    if pairs:
+        return transduce(start, moves, saying, known, outputs)
     if not accepting:
         raise nothing_accepts("give the accepting states shape=doublecircle")
     if openfst:
@@ -143,6 +159,21 @@ def _start_and_edges(graph: dot.Graph) -> tuple[str | None, list[Move]]:
     return next(iter(starts), None), edges
 
 
+def _pairs(edges: list[Move]) -> tuple[list[Move], list[str]] | None:
+    """The edges with only their inputs, and each one's output; None unless all have both."""
+    moves, said = list[Move](), list[str]()
+    for source, label, target, line in paced(edges):
+        for part in filter(str.strip, re.split(r"\\[nlr]|\n", label)):
+            found = _INPUT_AND_OUTPUT.fullmatch(part)
+            if not found or isinstance(label, dot.Html):
+                return None
+            if re.search("[,;].*/", found[2]):
+                raise LineError(f"{quote(part)} may be several moves; give each its own edge", line)
+            moves.append((source, found[1], target, line))
+            said.append(_unescaped(found[2]))
+    return (moves, said) if moves else None
+
+
 def _bold(graph: dot.Graph) -> str:
     bold = [node for node, look in graph.nodes.items() if "bold" in look.get("style", "")]
     if len(bold) != 1:
@@ -196,7 +227,7 @@ def _symbols(label: str, is_html: bool) -> list[str]:
         raise InputError(f"the label {quote(label)} is unclear; write \\, or \\\\ for the symbol")
     if any(re.search(r"[^\\/<]/", piece) for piece in pieces):
         raise InputError(
-            f"{quote(label)} has a Mealy machine's output or a weight, which a DFA does not; "
-            "write \\/ if the slash is part of a symbol"
+            f"{quote(label)} has an output or a weight, but a Mealy machine has an output on every "
+            "edge and no accepting state; write \\/ if the slash is part of a symbol"
         )
     return [_unescaped(piece) for piece in pieces if piece] or [text]

@@ -4,7 +4,8 @@
 
 A target of `null` is a missing transition. Keys may go by their usual other names. In place of
 `accepting`, `outputs` gives each state's class: 1 accepts, 0 rejects, and `null` allows any.
-There may be more classes than two.
+There may be more classes than two. If `outputs` is a table like `transitions`, the automaton is a
+Mealy machine, with a class for each symbol read.
 """
 
 import json
@@ -13,11 +14,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from lengen_core.errors import InputError
-from lengen_core.languages.alphabets import as_alphabet
+from lengen_core.languages.alphabets import Alphabet, as_alphabet
 from lengen_core.languages.automaton import Automaton
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.formats.text import load_json, quote
-from lengen_core.languages.specification import Classes, Specification
+from lengen_core.languages.specification import Classes, Specification, mealy
 
 FORMAT = 1
 _KEYS = {
@@ -37,13 +38,13 @@ _NOTES = re.compile(
 
 def from_json(text: str) -> Automaton:
     """A `DFA`; or `Classes` if an output is above 1, and else a `Specification` if one is null."""
-    record = _fields(load_json(text))
+    record = _fields(load_json(text, parse_float=_number))
     lists = ("alphabet", "transitions", "outputs" if "outputs" in record else "accepting")
     if not all(isinstance(record.get(key), list) for key in lists):
         raise InputError(
             "expected an object with the lists alphabet, transitions, and accepting or outputs"
         )
-    if record.get("format", FORMAT) != FORMAT:
+    if str(record.get("format", FORMAT)) != str(FORMAT):
         raise InputError(f"format {quote(record['format'])} is unknown; a newer lengen may read it")
     alphabet = as_alphabet([str(s) if type(s) is int else s for s in record["alphabet"]])
     rows, start = record["transitions"], record.get("start", 0)
@@ -66,6 +67,8 @@ def from_json(text: str) -> Automaton:
     if states not in (len(rows), list(range(len(rows)))):
         cause = f"the states are the rows of transitions, 0 to {len(rows) - 1}"
         raise InputError(f"states is {quote(record['states'])}, but {cause}; correct or delete it")
+    if any(isinstance(row, list) for row in record.get("outputs", ())):
+        return _mealy(record, alphabet, start)
     partial = any(None in row for row in rows)
     if "outputs" in record:
         outputs = _outputs(record, len(rows))
@@ -97,19 +100,38 @@ def from_json(text: str) -> Automaton:
     )
 
 
+def _number(text: str) -> float:
+    """A table that went through NumPy or a spreadsheet has 1.0 for 1."""
+    return int(value) if (value := float(text)).is_integer() else value
+
+
 def _outputs(record: dict[str, Any], states: int) -> list[int | None]:
     """Each state's class."""
     if len(outputs := list(record["outputs"])) != states:
         raise InputError(f"outputs has {len(outputs)} entries for {states} states")
-    for state, output in enumerate(outputs):
-        if output not in (0, 1, None) and not (type(output) is int and 0 < output < 2**31):
-            raise InputError(
-                f"outputs[{state}] is {quote(output)}: not a class; write 0, 1, 2, ... or null"
-            )
+    _require_classes("outputs", outputs)
     accepting = [state for state, output in enumerate(outputs) if output == 1]
     if record.get("accepting", accepting) != accepting:
         raise InputError("accepting does not list, in order, the states whose output is 1")
     return outputs
+
+
+def _mealy(record: dict[str, Any], alphabet: Alphabet, start: int) -> Automaton:
+    rows, said = record["transitions"], record["outputs"]
+    widths = [len(row) if isinstance(row, list) else None for row in said]
+    if widths != [len(alphabet)] * len(rows) or "accepting" in record:
+        raise InputError("a Mealy machine has an output for each transition, and no accepting")
+    for state, row in enumerate(said):
+        _require_classes(f"outputs[{state}]", row)
+    return mealy(alphabet, start, lambda q, a: None if q is None else (rows[q][a], said[q][a]))
+
+
+def _require_classes(place: str, outputs: list[Any]) -> None:
+    for at, output in enumerate(outputs):
+        if output not in (0, 1, None) and not (type(output) is int and 0 < output < 2**31):
+            raise InputError(
+                f"{place}[{at}] is {quote(output)}: not a class; write 0, 1, 2, ... or null"
+            )
 
 
 def _fields(record: object) -> dict[str, Any]:

@@ -3,16 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from typing import TypeVar
 
 from lengen_core.deadlines import paced
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet, as_alphabet, composed, sorted_alphabet
-from lengen_core.languages.automaton import reachable
+from lengen_core.languages.automaton import Automaton, reachable
 from lengen_core.languages.dfa import DFA, explore
 from lengen_core.languages.formats.text import LineError, quote
+from lengen_core.languages.specification import mealy
 
 Move = tuple[str, str, str, int]
 """A source, a symbol, a target and the line that says so."""
+Target = TypeVar("Target")
 EPSILON = {"<eps>", "<epsilon>", "@0@", "@_EPSILON_SYMBOL_@", "ε", "λ"}
 _LOOKALIKES = {
     "the empty word": r"(?i:eps|epsilon|lambda|\\(var)?epsilon)|ϵ|ɛ",
@@ -42,8 +45,52 @@ def assemble(
 
     The `known` labels are symbols, whatever they look like. With `fst` the file may be OpenFst's.
     """
+    alphabet, table = _table(moves, known, fst)
+
+    def step(state: str | None, symbol: int) -> str | None:
+        return table.get((state, alphabet[symbol]))
+
+    return explore(alphabet, start, step, lambda state: state in accepting)
+
+
+def transduce(
+    start: str,
+    moves: Sequence[Move],
+    said: Sequence[str],
+    known: Collection[str],
+    outputs: Sequence[str] | None,
+) -> Automaton:
+    """The Mealy machine with these moves, and with what is `said` on each.
+
+    An output's class is its place in `outputs`, or without those the number that it is.
+    """
+    names = {text: re.sub(r"[\s,:]+", "_", text) for text in sorted_alphabet(said)}
+    if len(set(names.values())) < len(names):
+        raise InputError("two outputs differ only in spaces, commas or colons; rename one")
+    if outputs is not None:
+        classes = {name: place for place, name in enumerate(outputs)}
+    else:
+        classes = {n: int(n) for n in names.values() if re.fullmatch("0|[1-9][0-9]{0,8}", n)}
+        classes |= {"False": 0, "True": 1} if set(names) <= {"False", "True"} else {}
+    if unnumbered := [name for name in names.values() if name not in classes]:
+        raise InputError(
+            f"the Mealy machine's output {quote(unnumbered[0])} has no class number; list the "
+            f"outputs from class 0 up, as in mealy:{','.join(names.values())}:FILE"
+        )
+    targets = (
+        (source, label, (target, classes[names[text]]), line)
+        for (source, label, target, line), text in zip(moves, said, strict=True)
+    )
+    alphabet, table = _table(targets, known, fst=False)
+    return mealy(alphabet, start, lambda state, symbol: table.get((state, alphabet[symbol])))
+
+
+def _table(
+    moves: Iterable[tuple[str, str, Target, int]], known: Collection[str], fst: bool
+) -> tuple[Alphabet, dict[tuple[str | None, str], Target]]:
+    """The symbols, and the one target of each state and symbol that has a move."""
     advice = "; openfst:FILE reads it as OpenFst would" * fst
-    table: dict[tuple[str | None, str], tuple[str | None, int]] = {}
+    table: dict[tuple[str | None, str], tuple[Target, int]] = {}
     lines: dict[str, int] = {}
     for source, label, target, line in paced(moves):
         lines.setdefault(symbol := composed(label), line)
@@ -54,12 +101,7 @@ def assemble(
         if earlier != target:
             cause = f"state {quote(source)} has two targets on {quote(symbol)}: not deterministic"
             raise LineError(cause + advice, first, line)
-    alphabet = _alphabet(lines, known)
-
-    def step(state: str | None, symbol: int) -> str | None:
-        return table.get((state, alphabet[symbol]), (None, 0))[0]
-
-    return explore(alphabet, start, step, lambda state: state in accepting)
+    return _alphabet(lines, known), {cell: target for cell, (target, _) in table.items()}
 
 
 def determinise(

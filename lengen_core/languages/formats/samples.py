@@ -3,10 +3,11 @@
 import csv
 import io
 import json
+import os
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
 from itertools import islice
@@ -37,6 +38,7 @@ from lengen_core.languages.formats.text import (
     quote,
     read_text,
 )
+from lengen_core.languages.names import EXPRESSIONS
 from lengen_core.languages.sample import MAX_CLASS, BadExample, Sample, build
 
 Row = tuple[int, Sequence[str], int]
@@ -86,6 +88,24 @@ def read_sample(
     text = read_text(path)
     with in_file(path):
         return _parse(text, symbols, noisy)
+
+
+def as_sample(
+    given: object, alphabet: Iterable[str] | None = None, *, noisy: bool = False
+) -> Sample:
+    """What an argument that takes a sample was given: it, its file, or `{word: label}`."""
+    if isinstance(given, Sample):
+        if alphabet is not None:
+            raise InputError("a Sample has its alphabet already; give one only with a file")
+        return given
+    if isinstance(given, Mapping):
+        return Sample.of(given, alphabet, noisy=noisy)
+    if not isinstance(given, str | os.PathLike) or str(given).startswith(EXPRESSIONS):
+        raise InputError(
+            "labelled words are needed here: a file, {word: label}, Sample.of(pairs), or for a "
+            "language Sample.complete(language, length)"
+        )
+    return read_sample(given, alphabet, noisy=noisy)
 
 
 def _read_folder(folder: Path, symbols: Alphabet | None, noisy: bool) -> Sample:

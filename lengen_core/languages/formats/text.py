@@ -71,7 +71,7 @@ def warn_at(cause: str, line: int | None = None) -> None:
     warn(f"{place}: {cause}" if place else cause)
 
 
-def load_json(text: str) -> Any:
+def load_json(text: str, **options: Any) -> Any:
     """The value of a JSON text. No key may have two values."""
 
     def once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -85,7 +85,7 @@ def load_json(text: str) -> Any:
         raise ValueError(f"{constant} is not a number")
 
     try:
-        return json.loads(text, object_pairs_hook=once, parse_constant=refuse)
+        return json.loads(text, object_pairs_hook=once, parse_constant=refuse, **options)
     except KeyError as error:
         last = max(text.rfind(json.dumps(error.args[0])), 0)
         cause = f"the key {quote(error.args[0])} has two values"

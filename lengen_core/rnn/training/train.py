@@ -14,6 +14,7 @@ from joblib import cpu_count
 
 from lengen_core.errors import InputError
 from lengen_core.languages.dfa import DFA
+from lengen_core.languages.names import as_automaton
 from lengen_core.languages.specification import Automaton, Classes, Specification
 from lengen_core.rnn.network import GATES, Cell, Network
 from lengen_core.rnn.training import kernel
@@ -150,7 +151,7 @@ def check_memory(
 
 
 def train(
-    task: "Automaton | Task",
+    task: "Automaton | Task | str",
     recipe: str | Recipe = "two-phase",
     *,
     cell: Cell = "elman",
@@ -168,6 +169,8 @@ def train(
     like tasks that are not automata, run in PyTorch. `jobs` limits the kernel's threads.
     """
     recipe, chosen = get_recipe(recipe), parse_seeds(seeds)
+    if isinstance(task, str) or not hasattr(task, "sampler"):
+        task = as_automaton(task)
     task = task.narrowed() if isinstance(task, Classes) else task
     if hidden is None:
         hidden = default_hidden(task, recipe)

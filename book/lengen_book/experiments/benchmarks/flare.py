@@ -7,71 +7,22 @@ positive one after some edits, drawn again until it is outside the language.
 """
 
 import random
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from lengen_core.files import write_atomic
-from lengen_core.languages import DFA, from_regex
-from lengen_core.languages.dfa import explore
+from lengen_core.languages import DFA
+from lengen_core.languages.benchmarks import BENCHMARKS
+from lengen_core.specs import parse_automaton
 
 Example = tuple[list[str], bool]
 TRAINING, TEST = (10_000, 40), (5_010, 500)
 """How many words each set has, and the greatest length."""
-_DIGITS, _END = tuple("01234"), "end"
-
-
-def _partial(
-    alphabet: tuple[str, ...], start: Any, step: Callable[[Any, str], Any], final: Any
-) -> DFA:
-    """The minimal automaton of a rule that answers None where it has no move."""
-
-    def total(state: Any, symbol: int) -> Any:
-        return None if state is None else step(state, alphabet[symbol])
-
-    return explore(alphabet, start, total, lambda state: bool(state == final)).minimise()
-
-
-def _navigate(place: int | str, symbol: str) -> int | str | None:
-    """Moves on a cycle of five places, and then the place reached."""
-    if isinstance(place, str):
-        return None
-    if symbol in _DIGITS:
-        return _END if int(symbol) == place else None
-    return (place + "<=>".index(symbol) - 1) % 5
-
-
-def _calculate(state: tuple[int, str], symbol: str) -> tuple[int, str] | None:
-    """An expression modulo 5, worked from left to right, then = and its value."""
-    value, pending = state
-    if pending == _END or (symbol in _DIGITS) != bool(pending):
-        return None
-    if not pending:
-        return value, symbol
-    digit = int(symbol)
-    if pending == "=":
-        return (0, _END) if digit == value else None
-    return {"+": value + digit, "-": value - digit, "*": value * digit}[pending] % 5, ""
-
-
-def _nest(stack: str, symbol: str) -> str | None:
-    """Balanced brackets of two kinds, at most three deep."""
-    side, kind = symbol[0], symbol[1]
-    if side == "(":
-        return stack + kind if len(stack) < 3 else None
-    return stack[:-1] if stack.endswith(kind) else None
-
-
 LANGUAGES: dict[str, DFA] = {
-    "even-pairs": from_regex("|0|1|0.*0|1.*1"),
-    "repeat-01": from_regex("(01)*"),
-    "parity": from_regex("0*1(0*10*1)*0*"),
-    "cycle-navigation": _partial((*_DIGITS, "<", "=", ">"), 0, _navigate, _END),
-    "modular-arithmetic": _partial((*_DIGITS, "*", "+", "-", "="), (0, "+"), _calculate, (0, _END)),
-    "dyck-2-3": _partial(("(0", "(1", ")0", ")1"), "", _nest, ""),
-    "first": from_regex("1.*"),
+    name.removeprefix("flare/"): parse_automaton(f"task:{name}")
+    for name in BENCHMARKS
+    if name.startswith("flare/")
 }
 
 
