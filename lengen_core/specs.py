@@ -72,7 +72,7 @@ def as_pair(
         parse_language(one, alphabet) if isinstance(one, str) else as_language(one, alphabet)
         for one in given
     )
-    pair = left, right
+    pair: tuple[Any, Any] = left, right
     own = [getattr(language, "alphabet", BINARY) for language in pair]
     if set(own[0]) == set(own[1]) or not any(isinstance(one, str) for one in given):
         return pair

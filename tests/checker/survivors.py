@@ -1,4 +1,7 @@
-"""After `mutmut run`: fail unless the surviving mutants are just those in `survivors.toml`."""
+"""After `mutmut run`: fail unless the surviving mutants are just those in `survivors.toml`.
+
+mutmut leaves out properties and a module's constants, which have tests of their own.
+"""
 
 import sys
 import tomllib
@@ -31,11 +34,12 @@ def main():
             statuses[status := status_by_exit_code[code]] += 1
             if status == "survived":
                 survived[change(name, path)] += 1
-            elif status != "killed":
+            elif status not in ("killed", "timeout"):
                 faults.append(f"{status}: {change(name, path)}")
     faults += [f"not explained: {line}" for line in (survived - explained).elements()]
     faults += [f"no such survivor: {line}" for line in (explained - survived).elements()]
-    counts = f"{statuses['killed']} killed, {(survived & explained).total()} explained"
+    counts = f"{statuses['killed']} fail a test, {statuses['timeout']} never end, "
+    counts += f"{(survived & explained).total()} are explained"
     print(*faults, f"{statuses.total()} mutants: {counts}", sep="\n")
     return bool(faults) or not statuses
 

@@ -323,7 +323,7 @@ OUT_OF_RANGE = {
     "NaN": lambda: sets.box(ONE, np.nan * ONE),
     "infinity": lambda: sets.box(-np.inf * ONE, ONE),
     "a value": lambda: sets.box(0 * ONE, 2.0**50 * ONE),
-    "generators": lambda: sets.enclose(ONE, np.zeros((1, 2**14 + 1)), ONE, ONE, ONE, ONE),
+    "generators": lambda: sets.enclose(ONE, np.zeros((1, 1, 2**14 + 1)), ONE, ONE, ONE, ONE),
     "roundings": lambda: sets.affine([(ONE, POINT)], 2**14 + 1),
     "a weight of a sum": lambda: sets.affine([(ONE, POINT), (-(2.0**50) * ONE, POINT)], 0),
     "a weight of a map": lambda: sets.linear(np.array([[-(2.0**50)]]), ONE, POINT, ONE),

@@ -28,6 +28,11 @@ def test_every_key_is_written_and_read_again(tmp_path):
         assert repr(proof) == str(proof) == f"<Certificate of 1 boxes{end}"
 
 
+def test_a_file_is_written_again_byte_for_byte(tmp_path):
+    (path := tmp_path / "proof.json").write_text(TEXT)
+    assert read_certificate(path).write(path).read_text() == TEXT
+
+
 def test_any_change_to_a_network_changes_its_digest():
     one = np.ones((1, 1), np.float32)
     arrays = np.eye(2), np.array([[1.0, 2]]), one / 3, one[0], -one[0], 2 * one, 3 * one[0], one[0]

@@ -192,6 +192,11 @@ def test_the_lead_is_the_least_over_the_set_and_the_other_classes(rows, leads):
     assert found == pytest.approx(np.array(leads) - 0.125, abs=1e-4)
 
 
+def test_each_set_has_a_lead_of_its_own():
+    model, points = Enclosure(graph([0, 0], table([0, 0]), head=HEAD)), np.eye(2)[:, None]
+    assert model.lead(sets.box(points, points), np.full(2, 2)) == pytest.approx([3.5, 7.75], 1e-4)
+
+
 def test_what_is_out_of_range_is_refused():
     still, huge = table([0]), 2.0**50
     Enclosure(graph([0], still, roundings=2**14))

@@ -115,6 +115,11 @@ EMPTY_ONLY = unit(start=1, head=1, bias=-0.5)
 BUT_EMPTY = unit(start=1, head=-1, bias=0.5)
 AVERAGES = unit(keep=0.5, one=1, bias=1)
 TWO_STEPS = [[0, 0], [0, 0]]
+CREEPS = unit(start=1, keep=1.01, head=-1, bias=1.01**150.5)  # rejects from length 151
+AGEING = [
+    box(1.01**n * (1 - 1e-5 * n), 1.01**n * (1 + 1e-5 * n), [min(n + 1, 140)] * 2, age=n)
+    for n in range(141)
+]
 
 SIGN = "a logit may have the wrong sign"
 STATE = "a leaf names a box of another automaton state"
@@ -186,6 +191,7 @@ FORGED = {
         DOUBLES, ALL, [box(1, 1, [TWO_STEPS] * 2)], SIGN, "000", horizon=3),
     "horizon: none": Case(DOUBLES, ALL, [box(1, 1, TWO_STEPS)], ABOVE, "000"),
     "horizon: past 64 bits": Case(DOUBLES, ALL, [box(1, 2)], ABOVE, "000", horizon=2**70),
+    "horizon: far off": Case(CREEPS, ALL, AGEING, ABOVE, "0" * 151, horizon=200),
     "nothing is asked now, but something later": Case(
         NEVER, FROM_LENGTH_2, [box(-1, 1)], STATE, "00"),
 
@@ -231,13 +237,15 @@ HONEST = {
         WAKES, ALL, [box(1, 1, [[1, 1]] * 2, length=0), box(-0.1, 0.3, [2, 2], length=2),
                      box(-0.1, 0.3, [2, 2], length=3)], min_length=3),
     "a length that runs ahead": Case(
-        ALWAYS, ALL, [box(-1, 1, [1, 1], length=0), box(-1, 1, [1, 1], length=5)], min_length=5),
+        ALWAYS, ALL, [box(-1, 1, [1, 1], length=0), box(-1, 1, [1, 1], length=500)],
+        min_length=500),
     "the empty word": Case(
         EMPTY_ONLY, DFA("01", ((1, 1), (1, 1)), (True, False)),
         [box(1, 1, [1, 1], length=0), box(-1, 0.1, [1, 1], state=1, length=0)], min_length=0),
     "a horizon": Case(DOUBLES, ALL, [box(1, 1, TWO_STEPS)], horizon=2),
     "a horizon by ages": Case(
         DOUBLES, ALL, [box(1, 1, [1, 1]), box(1.9, 2.1, age=1)], horizon=2),
+    "a far horizon by ages": Case(CREEPS, ALL, AGEING, horizon=141),
     "an age that lags": Case(ALWAYS, ALL, [box(-1, 1)], horizon=2**70),
     "no bound where nothing is ever asked": Case(
         unit(one=9, head=1, bias=-1), NONE_BEFORE_1, [box(-1, 1)]),
@@ -253,6 +261,8 @@ HONEST = {
         AVERAGES, ALL, [box(-0.1, 0.9, [cut(0, 0, 0), [cut(0, 0, at=0.6), 1]]),
                         box(0.8, 2.1, [cut(0, [cut(0, 0), 1], at=0.85), cut(1, cut(1, 1))])]),
     "confinement: never accepts": Case(NEVER, ALL, [box(-1, 1)], claim="confinement"),
+    "confinement: rejects after a match": Case(
+        NEVER, HAS_1, [box(-1, 1, [0, 1]), box(-1, 1, [1, 1], state=1)], claim="confinement"),
     "confinement: accepts before a match": Case(
         unit(one=1, head=-1, bias=0.5), NONE, [box(-1, 2)], claim="confinement"),
     "confinement: accepts before min_length": Case(
@@ -321,6 +331,14 @@ def test_a_malformed_certificate_is_named_as_such(name):
 def test_a_length_near_64_bits_is_refused():
     case = Case(ALWAYS, ALL, [box(-1, 1, length=2**62)], min_length=2**62)
     assert refusal(case.validate) == "min_length is too large"
+
+
+@pytest.mark.parametrize(
+    ("start", "corners", "side"), [(0.7, (0.7, 1), "below"), (0.1, (0, 0.1), "above")]
+)
+def test_box_0_holds_the_start_state_as_float32_rounds_it(start, corners, side):
+    case = Case(unit(start=start, bias=1), ALL, [box(*corners, [1, 1]), box(-1, 1, [1, 1])])
+    assert refusal(case.validate) == f"the start state lies {side} box 0"
 
 
 def test_a_box_cannot_land_without_reading():

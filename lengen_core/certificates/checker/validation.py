@@ -101,7 +101,7 @@ def _validate(
 ) -> None:
     """Unless `correlated`, errors never become generators, which leaves the sets wider."""
     boxes, size, symbols = certificate.boxes, len(model.small), len(claim.alphabet)
-    horizon = math.inf if certificate.horizon is None else min(certificate.horizon, 2**63 - 1)
+    horizon = math.inf if certificate.horizon is None else certificate.horizon
     same = claim.alphabet == model.graph.alphabet
     _demand(same, "the network and the language differ in alphabet")
     _demand(bool(boxes), "it has no boxes")
