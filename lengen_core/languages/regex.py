@@ -8,10 +8,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from lengen_core.deadlines import check_time
-from lengen_core.errors import InputError
+from lengen_core.errors import InputError, warn
 from lengen_core.languages.alphabets import Alphabet, as_alphabet, braced, composed, separator
 from lengen_core.languages.dfa import DFA, explore
-from lengen_core.languages.formats.text import warn_at
 from lengen_core.languages.regex_syntax import Atom, Node, Repeat, parse
 
 MAX_POSITIONS = 100_000
@@ -74,7 +73,7 @@ def _meanings(tree: Node, alphabet: Alphabet, defaulted: bool) -> dict[Atom, set
         if not meanings[atom]:
             if not is_class and (defaulted or not (optional or atom.flags & re.IGNORECASE)):
                 raise InputError(f"'{atom.text}' is not in {known}")
-            warn_at(f"{atom.text} matches nothing in {known}")
+            warn(f"in the expression, {atom.text} matches nothing in {known}")
     return meanings
 
 

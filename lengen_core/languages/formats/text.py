@@ -6,13 +6,12 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 from bs4 import UnicodeDammit
 
-from lengen_core.errors import InputError, warn
+from lengen_core.errors import InputError
 
 FilePath = str | os.PathLike[str]
 MAX_BYTES = 1 << 30
@@ -50,25 +49,13 @@ class LineError(InputError):
         super().__init__(f"line{'s' if ' ' in place else ''} {place}: {cause}")
 
 
-_reading: ContextVar[FilePath | None] = ContextVar("reading", default=None)
-
-
 @contextmanager
 def in_file(path: FilePath) -> Iterator[None]:
-    """Open the message of any `InputError` or `warn_at` inside with the file's name."""
-    token = _reading.set(path)
+    """Open the message of any `InputError` inside with the file's name."""
     try:
         yield
     except InputError as error:
         raise InputError(f"{path}{',' if isinstance(error, LineError) else ':'} {error}") from None
-    finally:
-        _reading.reset(token)
-
-
-def warn_at(cause: str, line: int | None = None) -> None:
-    """Warn about the text that is being read, naming the file and the line where they are known."""
-    place = ", ".join(str(part) for part in (_reading.get(), line and f"line {line}") if part)
-    warn(f"{place}: {cause}" if place else cause)
 
 
 def load_json(text: str, **options: Any) -> Any:
