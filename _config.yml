@@ -38,6 +38,13 @@ sphinx:
     copybutton_here_doc_delimiter: END
     copybutton_line_continuation_character: '\'
     myst_heading_anchors: 3
+    myst_url_schemes:
+      http:
+      https:
+      code: # the repository, or the archive that stands in for it
+      table: # table:CHAPTER#NAME, from a page at the top. The site check recounts the link's text.
+        url: "chapters/{{path}}.html#table-{{fragment}}"
+        classes: [lengen-count]
     nb_render_markdown_format: myst
     html_use_index: false
     html_domain_indices: false

@@ -4,6 +4,7 @@ The site is served on loopback under a sub-path. Each page must render its formu
 images, name its downloads, keep its links alive and ask nothing of any other host. On a phone and
 on a desktop it must clip nothing and keep chart text legible, and in both themes pass axe-core's
 test of contrast. Each table's LaTeX must compile. `page_faults.js` holds what runs in the page.
+Some paths through the site are then followed, such as from a count to its rows.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+import yaml
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import Page, sync_playwright
 
@@ -32,6 +34,7 @@ POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 REPORT_REFUSALS = """addEventListener("securitypolicyviolation", (event) => {
     throw new Error(`outside request: ${event.blockedURI}`);
 })"""
+OPENS_WITH_A_PICTURE = re.compile(r"index\.html|chapters/(?!your-model).*")
 CHECKS = Path(__file__).with_name("page_faults.js")
 
 
@@ -68,7 +71,10 @@ def appearance(page: Page, judged: set[str] | None) -> Iterator[str]:
     for size in (PHONE, DESKTOP):
         page.set_viewport_size(size)
         for fault in dict.fromkeys(
-            page.evaluate("async () => [...await checks.charts(), ...checks.layout()]")
+            page.evaluate(
+                "async () => [...await checks.inView(), ...await checks.charts(), "
+                "...checks.layout()]"
+            )
         ):
             yield f"at {size['width']} px, {fault}"
     page.evaluate("checks.dropGlyphs()")
@@ -109,6 +115,80 @@ def behaviour(site: Path, base: str, page: Page) -> Iterator[str]:
         page.add_script_tag(path=CHECKS)
         page.evaluate("checks.content()")
         yield from (f"search.html: {fault}" for fault in appearance(page, set()))
+
+
+def searching(site: Path, base: str, page: Page) -> Iterator[str]:
+    """A term's definition comes first, and no quotation is of the page's buttons."""
+    if not (site / "glossary.html").exists():
+        return
+    for term in ("certificate", "C-RASP", "margin", "parity"):
+        page.goto(f"{base}search.html?q={term}")
+        page.get_by_text("Search finished").wait_for()
+        page.wait_for_load_state("networkidle")
+        quoted = page.locator(".search .context").all_inner_texts()
+        first = page.locator(".search li a").first.get_attribute("href") or ""
+        if term != "parity" and ("glossary.html#term-" not in first or len(quoted[0]) < 60):
+            yield f"search.html: the first result for {term} is not its definition"
+        if any(".ipynb" in text[:20] for text in quoted):
+            yield f"search.html: a result for {term} quotes the page's buttons"
+
+
+def filters(site: Path, base: str, page: Page) -> Iterator[str]:
+    """The ledger shows just the rows that a text, a count or a setting promises."""
+    if not all((site / name).exists() for name in ("ledger.html", "settings.html")):
+        return
+    page.set_viewport_size(DESKTOP)
+    page.goto(f"{base}ledger.html")
+    rows = page.locator(".lengen-ledger tbody tr:visible")
+    claims = yaml.safe_load((site / "data" / "claims.yml").read_bytes())["claims"]
+    for text, key, wanted in (
+        ("k=12", "claim", r"k=12\b"),
+        ("k = 1", "claim", r"k=1\b"),
+        ("Table 1", "where", r"Table 1\b"),
+        ("table2-k5-two-phase", "id", "table2-k5-two-phase"),
+    ):
+        page.fill("[name=text]", text)
+        if rows.count() != sum(bool(re.search(wanted, claim[key])) for claim in claims):
+            yield f"ledger.html: the text {text} gives {rows.count()} rows"
+    page.fill("[name=text]", "")
+    fragile = rows.filter(has_text="Fragile:").evaluate_all(
+        "all => all.map(row => [row.querySelector('a[id]').id, "
+        "row.querySelector('[href*=\"#setting-\"]').hash])"
+    )
+    for name in page.locator("a.verdict").all_inner_texts()[:2]:
+        page.get_by_role("link", name=name, exact=True).click()
+        page.wait_for_load_state()
+        page.wait_for_timeout(800)  # the page scrolls smoothly
+        if rows.count() != int(name.rpartition(" ")[2]) or rows.first.evaluate(OFF_SCREEN):
+            yield f"ledger.html: {name} leads to {rows.count()} rows, or leaves them out of view"
+    for claim, setting in {setting: (claim, setting) for claim, setting in fragile}.values():
+        page.goto(f"{base}settings.html")
+        page.goto(base + (page.locator(f"{setting} small a").get_attribute("href") or ""))
+        if not page.locator(f"#{claim}").is_visible():
+            yield f"settings.html: {setting} does not lead back to {claim}"
+
+
+def recount(site: Path, base: str, page: Page) -> Iterator[str]:
+    """Each count in the findings stands in the table that it links to."""
+
+    def numbers(text: str) -> set[str]:
+        return set(re.findall(r"\d+", text.replace(",", "")))
+
+    if not (site / "findings.html").exists():
+        return
+    page.goto(f"{base}findings.html")
+    counts = page.locator("a.lengen-count").evaluate_all(
+        """all => Promise.all(all.map(async (link) => {
+            const chapter = new DOMParser().parseFromString(
+                await (await fetch(link.href)).text(), "text/html");
+            const table = chapter.querySelector(link.hash);
+            for (const part of table?.querySelectorAll("td, br") ?? []) part.after(" ");
+            return [link.text, link.hash, table?.textContent ?? ""];
+        }))"""
+    )
+    for count, name, table in counts:
+        if not numbers(count) <= numbers(table):
+            yield f"findings.html: {count} is not in {name}"
 
 
 def evidence(site: Path, base: str, page: Page) -> Iterator[str]:
@@ -153,7 +233,7 @@ def without_scripts(site: Path, base: str, page: Page) -> Iterator[str]:
 
 
 def going_back(site: Path, base: str, page: Page) -> Iterator[str]:
-    """After Back, the polytope is the one that its controls describe."""
+    """The polytope has a legend, and after Back it is the one that its controls describe."""
     if not (site / "chapters" / "crasp-polytopes.html").exists():
         return
     page.goto(f"{base}chapters/crasp-polytopes.html")
@@ -161,6 +241,8 @@ def going_back(site: Path, base: str, page: Page) -> Iterator[str]:
         page.locator(".crasp-sliders input").last,
         page.locator(".crasp-sliders > svg"),
     )
+    if not picture.locator(".legend").count():
+        yield "chapters/crasp-polytopes.html: the figure with sliders has no legend"
     slider.press("ArrowLeft")
     page.goto(f"{base}bibliography.html")
     page.go_back()
@@ -172,14 +254,17 @@ def going_back(site: Path, base: str, page: Page) -> Iterator[str]:
 
 
 def latex(site: Path) -> Iterator[str]:
-    """Every table's LaTeX compiles. They share a preamble, so one run takes them all."""
-    texts = [path.read_text(encoding="utf-8") for path in sorted(site.glob("files/*.tex"))]
+    """Every table's LaTeX compiles, and fits its page at full size. One run takes them all."""
+    texts = {p.name: p.read_text(encoding="utf-8") for p in sorted(site.glob("files/*.tex"))}
     if not shutil.which("pdflatex"):
         print("No pdflatex on PATH: the tables' LaTeX is not compiled.")
         return
     documents: dict[str, list[str]] = {}
-    for preamble, body, _ in (re.split(r"\\(?:begin|end)\{document\}", text) for text in texts):
-        documents.setdefault(preamble, []).append(body + r"\clearpage")
+    for name, text in texts.items():
+        preamble, body, _ = re.split(r"\\(?:begin|end)\{document\}", text)
+        documents.setdefault(preamble, []).append(rf"\typeout{{TABLE {name}}}{body}\clearpage")
+        if r"\resizebox" in body:
+            yield f"{name}: the table is shrunk"
     for preamble, bodies in documents.items():
         with tempfile.TemporaryDirectory() as folder:
             whole = "\n".join([preamble, r"\begin{document}", *bodies, r"\end{document}"])
@@ -188,6 +273,9 @@ def latex(site: Path) -> Iterator[str]:
             run = subprocess.run(command, cwd=folder, capture_output=True)
         if run.returncode:
             yield f"a table's LaTeX does not compile: {run.stdout[-500:].decode(errors='replace')}"
+        for log in run.stdout.decode(errors="replace").split("TABLE ")[1:]:
+            if re.search(r"Overfull \\hbox \(\d{2,}", log):
+                yield f"{log.split()[0]}: a cell is too wide for its column"
 
 
 def check(site: Path, base: str, page: Page, shots: Path | None, every_text: bool) -> Iterator[str]:
@@ -203,9 +291,11 @@ def check(site: Path, base: str, page: Page, shots: Path | None, every_text: boo
     for name in (name for name in names if not name.startswith(("_", "data/"))):
         if 'http-equiv="Refresh"' in (site / name).read_text(encoding="utf-8"):
             continue
-        page.set_viewport_size(PHONE)
+        page.set_viewport_size(DESKTOP)
         page.goto(base + name)
         page.add_script_tag(path=CHECKS)
+        if OPENS_WITH_A_PICTURE.fullmatch(name):
+            faults += page.evaluate("checks.opening()")
         faults += page.evaluate("checks.content()")
         faults += list(appearance(page, judged))
         links[name] = set(page.evaluate("[...document.links].map(a => a.href)"))
@@ -215,7 +305,7 @@ def check(site: Path, base: str, page: Page, shots: Path | None, every_text: boo
             screenshots(page, shots / name.removesuffix(".html").replace("/", "-"))
         yield from (f"{name}: {fault}" for fault in faults)
         faults.clear()
-    for visit in (behaviour, evidence, without_scripts, going_back):
+    for visit in (behaviour, searching, evidence, filters, recount, without_scripts, going_back):
         yield from visit(site, base, page)
     yield from [*faults, *latex(site)]
     if not links:

@@ -25,12 +25,17 @@ const checks = (() => {
     for (const e of all("[data-mjx-error]")) faults.push(`bad formula: ${e.dataset.mjxError}`);
     for (const e of all("article .math"))
       if (!e.querySelector("mjx-container")) faults.push(`formula not rendered: ${e.textContent}`);
+    for (const { math } of window.MathJax?.startup?.document?.math ?? [])
+      if (/\\\\[a-z]{2}/.test(math)) faults.push(`doubled backslash: ${math}`);
+    const cited = all(".citation p").map(({ textContent: text }) =>
+      `${text.split(/,| and /)[0]} ${text.match(/\b(19|20)\d\d[a-z]?(?=\.(\s|$))/)?.[0]}`);
+    for (const name of cited.filter((name, i) => cited.indexOf(name) < i)) faults.push(`two works are cited as ${name}`);
     for (const e of all("article img"))
       if (!e.alt || e.src.endsWith(e.alt.replaceAll("../", ""))) faults.push("image has no alt text");
     for (const e of all("article table.dataframe")) faults.push(`table without downloads: ${named(e)}`);
     for (const e of all(".sig"))
       if (/~|<\w|dtype\[|Annotated\[/.test(e.textContent)) faults.push(`raw type text: ${named(e)}`);
-    for (const figure of all(".lengen-figure, .lengen-table")) {
+    for (const figure of all(".lengen-figure:not(.lengen-opening), .lengen-table")) {
       const links = [...figure.querySelectorAll('figcaption a[download]:not([download=""])')];
       const drawn = figure.matches(".lengen-figure"), what = named(figure.querySelector("figcaption"));
       const [csv, other] = ["csv", drawn ? "svg" : "tex"].map(
@@ -40,6 +45,30 @@ const checks = (() => {
       else if (/^(?:[^\n]*,)?(?:\d*|Unnamed[^,]*)[,\n]/.test(await (await fetch(csv.href)).text()))
         faults.push(`a column of ${csv.download} has no name`);
     }
+    return faults;
+  }
+
+  /** For each width: no table, automaton or formula has a part that must be scrolled into view. */
+  async function inView() {
+    const faults = [], article = document.querySelector("article");
+    while (article && +article.dataset.fitted !== article.clientWidth) await new Promise(requestAnimationFrame);
+    for (const e of all('article :is(td, th, svg[aria-label^="Automaton"], div.math svg)').filter(shown))
+      if (e.getBoundingClientRect().right > article.getBoundingClientRect().right + 1)
+        faults.push(`out of view: ${named(e.closest("table") ?? e)}`);
+    for (const e of all("div.math mjx-container > svg").filter(shown))
+      if (e.getBoundingClientRect().width < 0.75 * e.width.baseVal.value) faults.push(`shrunk too far: ${named(e)}`);
+    for (const e of innerWidth > 1000 ? all(".lengen-stacked") : []) faults.push(`too wide for a desktop: ${named(e)}`);
+    return faults;
+  }
+
+  /** On a desktop: the first screen has a question and a picture, and no code. */
+  function opening() {
+    const top = (e) => e ? e.getBoundingClientRect().top + scrollY : Infinity, faults = [];
+    const first = (query) => all(`article ${query}`).find(shown);
+    if (!first("section > p > strong:first-child")?.textContent.endsWith("?")) faults.push("it opens with no question");
+    if (top(first("figure")) > 0.6 * innerHeight) faults.push("its first screen has no picture");
+    if (top(first(".cell_input")) < innerHeight) faults.push("its first screen has code");
+    if (!first("a.lengen-term")) faults.push("no term leads to the glossary");
     return faults;
   }
 
@@ -142,5 +171,5 @@ const checks = (() => {
     };
   }
 
-  return { content, layout, charts, dropGlyphs, contrast, unjudged: (known) => looks(known ?? []).size };
+  return { content, inView, opening, layout, charts, dropGlyphs, contrast, unjudged: (known) => looks(known ?? []).size };
 })();

@@ -4,6 +4,9 @@ parts:
   - caption: Introduction
     chapters:
       - file: why
+      - file: findings
+      - file: viewer
+      - file: glossary
       - file: notation
   - caption: How long must training strings be?
     chapters:
@@ -12,7 +15,7 @@ parts:
       - file: chapters/length-complexity
       - file: chapters/grammars
       - file: chapters/dfa-learning
-  - caption: C-RASP
+  - caption: "Transformers: C-RASP"
     chapters:
       - file: chapters/crasp
       - file: chapters/crasp-one-layer
@@ -22,7 +25,7 @@ parts:
       - file: chapters/crasp-transformers
       - file: chapters/learnability
       - file: chapters/crasp-beyond
-  - caption: Networks
+  - caption: Recurrent networks
     chapters:
       - file: chapters/puzzle
       - file: chapters/mechanism
@@ -34,13 +37,11 @@ parts:
     chapters:
       - file: chapters/proofs
       - file: chapters/audit
-      - file: viewer
       - file: chapters/provable
       - file: chapters/benchmarks
       - file: chapters/your-model
-  - caption: Findings
+  - caption: The record
     chapters:
-      - file: findings
       - file: ledger
       - file: open-problems
   - caption: Manual

@@ -17,7 +17,6 @@ claims:
     value: at most $2c-2$
     measure: theory.dfa_bound
     chapter: regular-languages
-    headline: true
   - id: interpolator-optimal
     source: chen2025
     where: Theorem on the interpolator
@@ -46,7 +45,6 @@ claims:
     value: $O(T^2)$
     measure: crasp.one_layer_bound
     chapter: crasp-one-layer
-    headline: true
   - id: two-layer-bound
     source: chen2025
     where: Main theorem
@@ -54,7 +52,6 @@ claims:
     value: $O(T^{O(K)})$
     measure: crasp.two_layer_bound
     chapter: crasp-length
-    headline: true
   - id: strings-are-test-functions
     source: chen2025
     where: Test functions
@@ -302,6 +299,7 @@ claims:
     with: {of: k3-two-phase, meets: persistent, among: held_out}
     chapter: puzzle
     settings: [Persistence, Sampler of the other recipes, Trails, Phase 2]
+    headline: true
   - id: table1-two-phase-margin
     source: bugaud2026
     where: Table 1, Figure 1A
@@ -571,6 +569,7 @@ claims:
     with: {of: k8-two-phase, meets: persistent}
     chapter: recipe
     settings: [Persistence, Sampler of the other recipes, Trails, Phase 2]
+    headline: true
   - id: table2-k8-certified
     source: bugaud2026
     where: Table 2
@@ -589,6 +588,7 @@ claims:
     with: {of: k12-baseline, meets: persistent, among: ~held_out}
     chapter: recipe
     settings: [Persistence, Baseline, Initial weights]
+    headline: true
   - id: table2-k12-two-phase
     source: bugaud2026
     where: Table 2
@@ -707,6 +707,7 @@ claims:
     with: {of: regex-two-phase, meets: certified}
     chapter: recipe
     settings: ['Tight dimensions, margin', The 42 patterns, Sampler of the other recipes, Trails, Phase 2]
+    headline: true
   - id: table2-regex-false
     source: bugaud2026
     where: Section 3.2
@@ -783,6 +784,7 @@ claims:
     chapter: recipe
     settings: ['Tight dimensions, margin']
     note: Always accepting passes this test.
+    headline: true
   - id: transfer-pytorch
     source: bugaud2026
     where: Section 3.2
@@ -1012,6 +1014,7 @@ claims:
     chapter: breakdowns
     settings: [Persistence, No absorbing state]
     undefined: success on these languages
+    headline: true
   - id: absorbing-alternating-baseline
     source: bugaud2026
     where: Section 3.3
@@ -1108,6 +1111,7 @@ claims:
     chapter: breakdowns
     settings: [Persistence, Sampler of the other recipes, Trails, Phase 2]
     also: {'the baseline': {of: k6-h11-baseline}}
+    headline: true
   - id: roomy-two-phase
     source: bugaud2026
     where: Abstract
@@ -1120,6 +1124,7 @@ claims:
     note: The paper's total is the hundred networks of its Table 1.
     repeats: table1-two-phase-persistent
     counts: 0/100
+    headline: true
   - id: roomy-all
     source: bugaud2026
     where: Section 3.3

@@ -3,7 +3,8 @@ addEventListener("DOMContentLoaded", () => {
   const form = document.getElementById("ledger-filters");
   if (!form) return;
   const figures = [...document.querySelectorAll(".lengen-ledger")];
-  const verdicts = ["differs", "agrees", "inconclusive", "not comparable", "checked", "illustrated", "not run"];
+  const verdicts = ["differs", "agrees", "inconclusive", "not comparable", "checked", "illustrated", "not run",
+    "repeats another"];
 
   /** The leading figure of a cell, with counts and percentages as shares; NaN for words. */
   function figureOf(cell) {
@@ -12,25 +13,36 @@ addEventListener("DOMContentLoaded", () => {
     return first / (trials ?? (percent ? 100 : 1));
   }
 
+  /** Text as it is compared: "$k = 12$" and "k=12" are the same, and so are "Table 1" and "table1". */
+  const plain = (text) => text.toLowerCase().replace(/\$/g, "").replace(/\s*=\s*/g, "=")
+    .replace(/\b(table|figure|section|phase|step|theorem|equation|proposition)\s+(?=\d)/g, "$1");
+  /** A word of the query may be a part of a word, but not of a number. */
+  const pattern = (word) =>
+    new RegExp(word.replace(/[^\w]/g, "\\$&").replace(/^\d/, "(?<!\\d)$&").replace(/\d$/, "$&(?!\\d)"));
+
+  const settingLinks = (part) => [...part.querySelectorAll('a[href*="#setting-"]')];
   const rows = figures.flatMap((figure) => [...figure.querySelectorAll("tbody tr")].map((tr) => ({
     tr,
     figure,
     paper: figure.id.replace("table-ledger-", ""),
-    text: `${tr.querySelector("[id]").id} ${[...tr.cells].map((cell) => cell.innerText).join(" ")}`
-      .toLowerCase().replace(/\\[()]/g, "").replace(/\s*=\s*/g, "="),
+    text: plain([tr.querySelector("a[data-text]").dataset.text, ...settingLinks(tr).map((a) => a.text)].join(" | ")),
+    settings: settingLinks(tr).map((a) => a.hash.slice(1)),
     claim: tr.cells[0].textContent,
-    source: figureOf(tr.cells[1]),
+    theirs: figureOf(tr.cells[1]),
     ours: figureOf(tr.cells[2]),
-    verdict: verdicts.findIndex((name) => tr.querySelector(".verdict").textContent.startsWith(name)),
+    verdict: tr.querySelector(".repeats") ? verdicts.length - 1
+      : verdicts.findIndex((name) => tr.querySelector(".verdict").textContent.startsWith(name)),
   })));
-  const columns = ["claim", "source", "ours", "verdict"];
+  const columns = ["claim", "theirs", "ours", "verdict"];
   const options = (pairs) => pairs.map(([value, text]) => `<option value="${value}">${text}</option>`).join("");
   const papers = figures.map((figure) => [figure.id.replace("table-ledger-", ""),
     figure.closest("section").querySelector("h2").firstChild.textContent]);
+  const settings = [...new Map(settingLinks(document).map((a) => [a.hash.slice(1), a.innerHTML]))].sort();
   form.innerHTML = `
     <label>Paper <select name="paper">${options([["", "both"], ...papers])}</select></label>
     <label>Verdict <select name="verdict">${options([["", "any"], ...verdicts.map((v) => [v, v])])}</select></label>
-    <label>Text <input name="text" type="search"></label>
+    <label>Our setting <select name="setting">${options([["", "any"], ...settings])}</select></label>
+    <label>Claim or place <input name="text" type="search" placeholder="Table 1, k=12"></label>
     <label>Sort by <select name="sort">${options([["", "place"], ...columns.flatMap(
       (name) => [[name, name], [`-${name}`, `${name}, reversed`]])])}</select></label>
     <p class="wide" role="status"></p>`;
@@ -42,12 +54,12 @@ addEventListener("DOMContentLoaded", () => {
   }
 
   function show() {
-    const { paper, verdict, text, sort } = Object.fromEntries(new FormData(form));
-    const words = text.toLowerCase().replace(/\s*=\s*/g, "=").split(/\s+/);
+    const { paper, verdict, setting, text, sort } = Object.fromEntries(new FormData(form));
+    const words = plain(text).split(/[\s,]+/).map(pattern);
     const key = sort?.replace("-", ""), sign = key === sort ? 1 : -1;
     for (const row of key ? rows.toSorted(compare(key, sign)) : rows) {
       row.tr.hidden = Boolean(paper && paper !== row.paper || verdict && verdict !== verdicts[row.verdict])
-        || !words.every((word) => row.text.includes(word));
+        || Boolean(setting && !row.settings.includes(setting)) || !words.every((word) => word.test(row.text));
       row.tr.parentNode.append(row.tr);
     }
     const shown = rows.filter((row) => !row.tr.hidden);
@@ -57,7 +69,7 @@ addEventListener("DOMContentLoaded", () => {
         th.ariaSort = columns[i] !== key ? null : sign > 0 ? "ascending" : "descending";
       });
     }
-    form.querySelector("p").textContent = `${shown.length} of ${rows.length} claims`;
+    form.querySelector("p").textContent = `${shown.length} of ${rows.length} rows`;
   }
 
   function changed() {
@@ -75,8 +87,10 @@ addEventListener("DOMContentLoaded", () => {
     }
     show();
     if (target?.closest("[hidden]")) {
-      fields.paper.value = fields.verdict.value = fields.text.value = "";
-      for (const name of ["paper", "verdict", "text"]) query.delete(name);
+      for (const name of ["paper", "verdict", "setting", "text"]) {
+        fields[name].value = "";
+        query.delete(name);
+      }
       history.replaceState(null, "", `${location.pathname}${query.size ? "?" : ""}${query}${location.hash}`);
       show();
     }

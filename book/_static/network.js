@@ -33,7 +33,10 @@ const lengenNetwork = (() => {
     },
   };
 
-  /** For each prefix, the empty one too: the automaton's state, the hidden state and the logit. */
+  /** For each prefix, the empty one too: the automaton's state, the hidden state and the logit.
+   *
+   * A step is `wrong` if it `errs` at a length from which the network's verdict counts.
+   */
   function follow(group, seed, symbols) {
     const { weights, boxes } = group.seeds[seed], w = tensors(weights), n = w["fc.weight"].length;
     const drives = group.alphabet.map((_, symbol) => affine(
@@ -46,8 +49,8 @@ const lengenNetwork = (() => {
         state = group.moves[state][symbol];
       }
       const [logit] = affine(w["fc.weight"], w["fc.bias"], h), accepting = group.accepting[state];
-      const wrong = length >= group.from && logit > 0 !== accepting;
-      return { symbol, state, accepting, logit, wrong, hidden: [...h, ...c] };
+      const errs = length > 0 && logit > 0 !== accepting, wrong = errs && length >= group.from;
+      return { symbol, state, accepting, logit, errs, wrong, hidden: [...h, ...c] };
     });
     if (boxes) markBoxes(boxes, steps);
     return steps;

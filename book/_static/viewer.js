@@ -1,6 +1,6 @@
 /* The page "See a network fail". Its data are the scripts that lengen_book.site.viewer writes. */
 const lengenViewer = (() => {
-  const LONGEST = 20000, loaded = new Map(), received = new Map();
+  const LONGEST = 50000, loaded = new Map(), received = new Map();
   const TEMPLATE = `
     <form class="lengen-controls" autocomplete="off">
       <label class="wide">Example <select name="example"></select></label>
@@ -8,6 +8,7 @@ const lengenViewer = (() => {
       <label>Seed <select name="seed"></select></label>
       <label class="wide">Word <textarea name="word" rows="2" spellcheck="false"
         autocapitalize="none"></textarea></label>
+      <div class="wide" data-part="words"></div>
       <p class="wide" data-part="about" role="status"></p>
       <label class="wide">Symbols read <input name="step" type="range" min="0" value="0"></label>
       <div class="wide">
@@ -25,7 +26,7 @@ const lengenViewer = (() => {
       <svg data-part="units" role="img" aria-label="Each unit of the hidden state"></svg>
       <p data-part="proof"></p>
     </div>`;
-  let root, fields, group, steps, timer;
+  let root, fields, group, steps, timer, typed, requests = 0;
   const part = (name) => root.querySelector(`[data-part="${name}"]`);
   const answer = (accepts) => (accepts ? "accepts" : "rejects");
   const escaped = (text) => new Option(text).innerHTML;
@@ -55,25 +56,42 @@ const lengenViewer = (() => {
     part("views").hidden = true;
   }
 
-  /** Show a network, on `word`, or else on its counterexample, or else on the word so far. */
-  async function choose(folder, seed, word) {
-    if (fields.setting.value !== folder) fields.setting.value = folder;
-    const found = await load(folder);
-    if (fields.setting.value !== folder) return; // another was chosen meanwhile
+  /** Show a network. A word that the reader chose stays; any other gives way to a counterexample. */
+  async function choose(folder, seed, kind, notice = "") {
+    fields.setting.value = folder;
+    fields.seed.replaceChildren();
+    part("words").replaceChildren();
+    group = null;
+    fail(new Error("Loading the network…"));
+    const mine = ++requests, found = await load(folder).catch((error) => error);
+    if (mine !== requests) return; // another was chosen meanwhile
+    if (found instanceof Error) return fail(found);
     group = found;
     const seeds = Object.entries(group.seeds);
-    fields.seed.replaceChildren(...seeds.map(([number, { verdict, boxes }]) =>
-      new Option(`${number}: ${verdict}${boxes ? ", proof stored" : ""}`, number)));
-    const usual = seeds.find(([, network]) => network.word) ?? seeds[0];
-    fields.seed.value = Object.hasOwn(group.seeds, seed) ? seed : usual[0];
-    fields.example.value = `${folder} ${fields.seed.value}`;
-    fields.word.value = word ?? (group.seeds[fields.seed.value].word || fields.word.value);
-    if (word == null && !fields.word.value) fields.word.value = "0110110111010010";
-    read();
+    fields.seed.append(...seeds.map(([number, { verdict, forgets, boxes }]) => new Option(
+      `${number}: ${verdict}${forgets ? ", forgets" : ""}${boxes ? ", proof stored" : ""}`, number)));
+    const [usual] = seeds.find(([, network]) => network.verdict === "refuted") ?? seeds[0];
+    fields.seed.value = Object.hasOwn(group.seeds, seed) ? seed : usual;
+    if (seed != null && fields.seed.value !== `${seed}`)
+      notice = `This setting has no seed ${seed}, so this is seed ${usual}. `;
+    const { words } = group.seeds[fields.seed.value];
+    part("words").append(...Object.keys(words).map((name) => Object.assign(
+      document.createElement("button"),
+      { type: "button", textContent: `Show its ${name}`, onclick: () => offer(words[name]) })));
+    fields.example.value = `${folder} ${fields.seed.value} ${kind}`;
+    if (typed && !words[kind]) return read(notice);
+    offer(words[kind] ?? Object.values(words)[0] ?? (fields.word.value || "0110110111010010"), notice);
   }
 
-  function read() {
+  function offer(word, notice) {
+    typed = false;
+    fields.word.value = word;
+    read(notice);
+  }
+
+  function read(notice = "") {
     stop();
+    remember();
     const word = fields.word.value.replace(/\s/g, ""), network = group.seeds[fields.seed.value];
     const symbols = [...word].map((symbol) => group.alphabet.indexOf(symbol));
     if (symbols.includes(-1))
@@ -81,37 +99,47 @@ const lengenViewer = (() => {
         is not one of ${group.alphabet.join(", ")}.`));
     if (symbols.length > LONGEST) return fail(new Error(`At most ${LONGEST} symbols can be shown.`));
     steps = lengenNetwork.follow(group, fields.seed.value, symbols);
-    const first = steps.findIndex((step) => step.wrong);
+    const early = steps.findIndex((step) => step.errs && !step.wrong), first = firstError();
     const verdict = {
       proved: `proved right on every word from length ${group.from} on`,
-      refuted: network.word ? "refuted" : "refuted, by a word too long to be stored",
-      unknown: "neither proved nor refuted",
+      refuted: "wrong on some word",
+      unknown: "neither proved right nor refuted",
     }[network.verdict];
-    part("about").textContent = `For ${group.language} this network is ${verdict}. ` + (
-      first >= 0 ? `On this word it first errs after ${first} symbols.`
-      : word.length < group.from ? `Its answers count from length ${group.from} on.`
-      : "It makes no error on this word.");
+    part("about").textContent = [
+      `${notice}For ${group.language} this network is ${verdict}.`,
+      network.forgets && !network.words["forgotten match"] && "It can forget, but this build did not find the word again.",
+      early >= 0 && `On this word it errs after ${early} symbols. Its verdict leaves that out, since it
+        was trained on no word shorter than ${group.from}.`,
+      steps[first]?.wrong && `${early >= 0 ? "From that length on" : "On this word"} it first errs after ${first} symbols.`,
+      first < 0 && "It makes no error on this word.",
+    ].filter(Boolean).join(" ");
     fields.error.disabled = first < 0;
     fields.step.max = symbols.length;
     part("views").hidden = false;
     go(symbols.length);
   }
 
-  /** Keep the network and the word in the address, so that a reader can pass them on. */
+  /** The first step that counts against the verdict, or else the first that errs at all. */
+  function firstError() {
+    const counted = steps.findIndex((step) => step.wrong);
+    return counted < 0 ? steps.findIndex((step) => step.errs) : counted;
+  }
+
+  /** Keep the network and the word for a reload, and in the address if it has room. */
   function remember() {
     const query = new URLSearchParams({ network: fields.setting.value, seed: fields.seed.value });
-    const { value } = fields.word;
-    if (value !== group.seeds[fields.seed.value].word && value.length <= 2000) query.set("word", value);
-    history.replaceState(null, "", `?${query}`);
+    const word = fields.word.value, [usual] = Object.values(group.seeds[fields.seed.value].words);
+    if ((typed || word !== usual) && word.length <= 2000) query.set("word", word);
+    history.replaceState({ word }, "", `?${query}`);
   }
 
   function go(to) {
     if (!steps) return;
     fields.step.value = to;
-    const at = +fields.step.value, { accepting, logit, state, wrong } = steps[at];
+    const at = +fields.step.value, { accepting, logit, state, errs } = steps[at];
     part("now").innerHTML = `After ${at} of ${steps.length - 1} symbols the automaton is in state
       ${state} and ${answer(accepting)}. The logit is ${logit.toPrecision(4)}, so the network
-      ${answer(logit > 0)}. ${wrong ? '<strong class="verdict differs">wrong</strong>' : ""}`;
+      ${answer(logit > 0)}. ${errs ? '<strong class="verdict differs">wrong</strong>' : ""}`;
     part("automaton").innerHTML = "States, the accepting ones ringed twice: " + group.accepting.map(
       (ringed, q) => `<span class="state ${ringed ? "accepting" : ""}"
         aria-current="${q === state}">${q}</span>`).join(" ");
@@ -135,10 +163,10 @@ const lengenViewer = (() => {
     const last = steps.length - 1, svg = part("logits");
     const reach = Math.ceil(steps.reduce((most, step) => Math.max(most, Math.abs(step.logit)), 1));
     const { x, y, axis } = frame(svg, 200, last, reach);
-    const side = steps.map(({ accepting }, i) => i < group.from ? ""
+    const side = steps.map(({ accepting }, i) => i < 1 ? ""
       : `H${x(i - 0.5)}V${y(accepting ? -reach : reach)}`).join("");
-    const errors = steps.map(({ wrong, logit }, i) =>
-      wrong ? `M${x(i) - 4} ${y(logit) - 4}l8 8m0 -8l-8 8` : "").join("");
+    const errors = steps.map(({ errs, logit }, i) =>
+      errs ? `M${x(i) - 4} ${y(logit) - 4}l8 8m0 -8l-8 8` : "").join("");
     svg.innerHTML = `<path class="side" d="M${x(0)} ${y(0)}${side}H${x(last)}V${y(0)}Z"/>${axis}
       <polyline class="line" points="${steps.map(({ logit }, i) => [x(i), y(logit)]).join(" ")}"/>
       <path class="errors" d="${errors}"/><path class="rule" d="M${x(at)} ${y(reach)}V${y(-reach)}"/>
@@ -154,7 +182,7 @@ const lengenViewer = (() => {
       read: (_, i) => i,
       symbol: ({ symbol }) => escaped(group.alphabet[symbol] ?? ""),
       state: ({ state }) => state,
-      logit: ({ logit, wrong }) => (wrong ? `<strong>${logit.toFixed(1)}×</strong>` : logit.toFixed(1)),
+      logit: ({ logit, errs }) => (errs ? `<strong>${logit.toFixed(1)}×</strong>` : logit.toFixed(1)),
       ...(group.seeds[fields.seed.value].boxes && { box: ({ box }) => box ?? "·" }),
     };
     part("tape").innerHTML = Object.entries(lines).map(([name, text]) =>
@@ -199,22 +227,30 @@ const lengenViewer = (() => {
     const { settings, examples } = await load("index"), query = new URLSearchParams(location.search);
     if (!settings.length) throw new Error("These results hold no networks.");
     fields.setting.append(...settings.map(({ label, folder }) => new Option(label, folder)));
-    fields.example.append(...examples.map(({ label, folder, seed }) => new Option(label, `${folder} ${seed}`)));
-    const pick = (...choice) => choose(...choice).then(remember).catch(fail);
-    fields.example.onchange = () => pick(...fields.example.value.split(" "));
-    fields.setting.onchange = () => pick(fields.setting.value);
-    fields.seed.onchange = () => pick(fields.setting.value, fields.seed.value);
-    fields.word.oninput = () => group && read();
-    fields.word.onchange = () => group && remember();
+    fields.example.append(...examples.map(({ label, folder, seed, kind }) =>
+      new Option(label, `${folder} ${seed} ${kind}`)));
+    fields.example.onchange = () => {
+      const { folder, seed, kind } = examples[fields.example.selectedIndex];
+      choose(folder, seed, kind);
+    };
+    fields.setting.onchange = () => choose(fields.setting.value);
+    fields.seed.onchange = () => choose(fields.setting.value, fields.seed.value);
+    fields.word.oninput = () => {
+      typed = true;
+      if (group) read();
+    };
     fields.step.oninput = () => go(fields.step.value);
     fields.back.onclick = () => go(fields.step.value - 1);
     fields.next.onclick = () => go(+fields.step.value + 1);
-    fields.error.onclick = () => steps && go(steps.findIndex((step) => step.wrong));
+    fields.error.onclick = () => steps && go(firstError());
     fields.play.onclick = play;
-    addEventListener("resize", () => go(fields.step.value));
-    const { folder, seed } = examples[0] ?? settings[0];
-    await (settings.some((setting) => setting.folder === query.get("network"))
-      ? choose(query.get("network"), query.get("seed"), query.get("word")) : choose(folder, seed));
+    new ResizeObserver(() => requestAnimationFrame(() => go(fields.step.value))).observe(root);
+    const word = history.state?.word ?? query.get("word"), asked = query.get("network");
+    typed = word !== null;
+    fields.word.value = word ?? "";
+    const { folder, seed, kind } = examples[0] ?? settings[0];
+    await (settings.some((setting) => setting.folder === asked) ? choose(asked, query.get("seed"))
+      : choose(folder, seed, typed ? null : kind, asked ? `There is no network ${asked}, so this is another. ` : ""));
   }
 
   const ready = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve)).then(() =>

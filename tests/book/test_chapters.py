@@ -107,6 +107,13 @@ def test_a_chapter_survives_its_smallest_sizes(run, tmp_path, name):
     assert list(tmp_path.glob("tables/*.csv"))
 
 
+def test_the_learnability_chapter_takes_a_language_of_ones_own(run, tmp_path):
+    sizes = {key: value for key, value in SMALLEST["learnability"].items() if key != "only"}
+    shown = run("learnability", language="regex:(ab)*", **sizes)
+    assert set(pd.read_csv(tmp_path / "rows.csv")["language"]) == {"regex:(ab)*"}
+    assert any("<td>(ab)*</td><td>yes</td>" in text for text in shown)
+
+
 def test_changes_reach_the_transformers_and_their_rows(run, tmp_path):
     changes = {"epochs": 2, "width": 4, "rate": "1e-3", "test_length": 8}
     parameters = {"only": ["th*s"], "table_seeds": 2, "train_lengths": [2, 3], "changes": changes}

@@ -3,18 +3,22 @@
 import base64
 import io
 import re
+import tarfile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 
-from lengen_book.figures import display
-from lengen_book.figures.downloads import with_plain_formulas
-from lengen_book.figures.tidy import from_table
-from lengen_book.site.files import Files, with_instructions
+from lengen_book.experiments.networks.grid import rows_of
+from lengen_book.figures import crasp_charts, display, networks, theory
+from lengen_book.figures.downloads import as_latex, with_plain_formulas
+from lengen_book.figures.tidy import from_table, table_of
+from lengen_book.site.files import ARCHIVE, Files, with_instructions, write_archive
 from lengen_core.errors import InputError
+from lengen_core.runs.store import Store
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 
@@ -72,7 +76,54 @@ def test_a_formula_keeps_its_meaning_without_scripts():
     assert markup.startswith("<em>all</em> <span")
 
 
-def test_a_downloaded_chapter_has_the_manuals_cell_for_colab(block):
-    notebook = Path(__file__).parents[2] / "notebooks" / "puzzle.ipynb"
-    first = nbformat.reads(with_instructions(notebook, "https://example.org/lengen"), 4).cells[0]
-    assert block("!git clone").replace("ADDRESS", "https://example.org/lengen") in first.source
+@pytest.mark.parametrize(
+    ("repository", "command"),
+    [
+        ("https://example.org/x", "!git clone https://example.org/x lengen"),
+        ("", f"!tar xf {ARCHIVE}"),
+    ],
+)
+def test_a_downloaded_chapter_says_where_the_code_is(repository, command):
+    first = nbformat.reads(with_instructions(NOTEBOOKS / "puzzle.ipynb", repository), 4).cells[0]
+    assert command in first.source and "ADDRESS" not in first.source
+
+
+def test_the_archive_has_the_project_and_nothing_else(tmp_path, monkeypatch):
+    kept = ["Makefile", "README.md", "lengen_core/runs/store.py", "notebooks/a.ipynb"]
+    for name in (*kept, ".env", "notebooks/runs/a.csv", "book/__pycache__/a.pyc", "_build/a"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    monkeypatch.chdir(tmp_path)
+    write_archive(tmp_path / ARCHIVE)
+    with tarfile.open(ARCHIVE) as archive:
+        assert [part.name for part in archive if part.isfile()] == [f"lengen/{n}" for n in kept]
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda s: networks.persistence_histogram(rows_of(s, "k3-baseline")),
+        lambda s: networks.certification(s),
+        lambda s: networks.counterexample_lengths(rows_of(s, "k3-two-phase")),
+        lambda s: networks.ablation(s, {"a": "k3-baseline", "b": "k3-trail"}),
+        lambda s: crasp_charts.sampled(s.table("crasp_sampled")),
+        lambda s: theory.search_limits(s.table("search_limits")),
+    ],
+)
+def test_a_figure_that_sums_up_runs_offers_what_it_plots(draw):
+    figure = draw(Store.open(NOTEBOOKS.parent / "results"))
+    offered = table_of(figure).select_dtypes("number").to_numpy(float).ravel()
+    plotted = [bar.get_height() for axes in figure.axes for bar in axes.patches]
+    for axes in figure.axes:
+        plotted += [count for image in axes.images for count in image.get_array().ravel()]
+        for line in (line for line in axes.lines if len(line.get_xdata()) > 2):
+            plotted += [*line.get_ydata()]
+        for marks in (c for c in axes.containers if getattr(c, "has_xerr", False)):
+            plotted += [*marks[0].get_xdata()]
+    plt.close(figure)
+    assert plotted and all(np.isclose(v, offered).any() for v in plotted if not np.isnan(v))
+
+
+def test_a_wide_table_wraps_in_latex_and_keeps_its_type():
+    text = as_latex(["a long heading"] * 9, [["some more words"] * 9], "").decode()
+    assert text.count("p{") == 9 and "resizebox" not in text

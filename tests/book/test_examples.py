@@ -87,7 +87,6 @@ def test_papermill_examples_run_in_a_checkout(chapter, block, tmp_path, monkeypa
 def test_every_shell_block_has_a_test(shell_blocks):
     """A new block fails this until a test runs it, and it is named here."""
     assert sorted(" ".join(text.split("\n")[0].split()[:5]) for text in shell_blocks) == [
-        "!git clone ADDRESS lengen &&",  # tests/install/test_library.py
         "conda env create -f environment-cuda.yml",  # tests/install/test_conda.py
         "conda env create -f environment.yml",  # tests/install/test_conda.py
         "lengen sweep notebooks/grids/pattern-length.yml --out runs/pattern-length",  # test_make.py

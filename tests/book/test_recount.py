@@ -158,6 +158,7 @@ def test_the_download_recounts_to_the_printed_figure(ledger, claim):
         assert file is None
         return
     rows = pd.read_csv(io.BytesIO(file))
+    assert "~" not in row.finding.how
     named = re.findall(r"`([^`]+)`", row.finding.how)
     assert named and set(re.findall(r"[a-z_]+", " ".join(named))) <= {*rows, "and"}
     if isinstance(row.finding, Count):

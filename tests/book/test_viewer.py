@@ -49,6 +49,7 @@ def visit(site):
         pytest.skip("needs Chromium")
 
     def visit(folder=site, **query):
+        page.goto("about:blank")  # or the same address would be a reload
         page.goto(f"{(folder / 'viewer.html').as_uri()}?{urlencode(query)}")
         page.evaluate("lengenViewer.ready")
         return page
@@ -85,19 +86,79 @@ def test_a_typed_word_gets_pytorchs_logits_and_the_automatons_answers(visit, con
 
 def test_a_failure_opens_on_its_error_and_a_proof_is_followed_to_the_end(visit, site):
     examples = data(site, "index")["examples"]
-    assert {e["label"].split()[0] for e in examples} == {"false", "missed", "proof:"}
-    for example in examples:
-        proof = example["label"].startswith("proof")
-        page = visit(
-            network=example["folder"], seed=example["seed"], **{"word": WORD} if proof else {}
-        )
+    assert {e["kind"] for e in examples} == {"false alarm", "forgotten match", "proof"}
+    page = visit(word=WORD)
+    for example in sorted(examples, key=lambda example: example["kind"] != "proof"):
+        page.select_option("[name=example]", index=examples.index(example))
+        page.wait_for_selector("[data-part=views]")
         steps = page.evaluate("lengenViewer.steps()")
-        if proof:
+        if example["kind"] == "proof":
             assert not any(step["wrong"] for step in steps)
             assert steps[0]["box"] == 0 and any(s["box"] is not None for s in steps[-50:]), example
         else:
             assert steps[-1]["wrong"], example
-            assert steps[-1]["accepting"] != example["label"].startswith("false alarm")
+            assert steps[-1]["accepting"] != (example["kind"] == "false alarm")
+
+
+@pytest.mark.parametrize("condition", ["k3-two-phase", "gru-two-phase", "lstm-two-phase"])
+def test_each_refuted_network_has_a_word_and_one_that_forgets_opens_on_that(visit, site, condition):
+    rows = rows_of(STORE, condition).query("refuted")
+    seeds = data(site, rows.folder.iloc[0])["seeds"]
+    for row in rows.itertuples():
+        word, *_ = seeds[str(row.seed)]["words"].values()
+        accepts = [logit > 0 for logit in pytorch_logits(row, word)]
+        assert accepts[-1] != ("111" in word)
+        if row.forgot == "refuted":
+            assert any(accepts[word.index("111") + 2 :]) and not accepts[-1]
+    row = rows.query("forgot == 'refuted'").sort_values("wrongly").iloc[0]
+    opened = visit(network=row.folder, seed=row.seed).input_value("textarea")
+    assert opened == seeds[str(row.seed)]["words"]["forgotten match"]
+
+
+@pytest.mark.parametrize("word", ["0110", "01" * 1500], ids=["short", "too long for an address"])
+def test_a_typed_word_stays(visit, word):
+    first, second = rows_of(STORE, "k3-two-phase").query("refuted").head(2).itertuples()
+    page = visit(network=first.folder, seed=first.seed)
+    page.fill("textarea", word)
+    page.reload()
+    page.evaluate("lengenViewer.ready")
+    page.select_option("[name=seed]", str(second.seed))
+    page.wait_for_selector("[data-part=views]")
+    assert page.input_value("textarea") == word
+    page.locator("[data-part=words] button").first.click()
+    assert page.evaluate("lengenViewer.steps()")[-1]["wrong"]
+
+
+def test_an_unknown_seed_or_network_is_named(visit):
+    folder = rows_of(STORE, "k3-baseline").folder.iloc[0]
+    assert "no seed 999" in visit(network=folder, seed=999).inner_text("[data-part=about]")
+    assert "no network lost" in visit(network="lost").inner_text("[data-part=about]")
+
+
+@pytest.mark.parametrize("message", ["Loading the network", "Could not load"])
+def test_a_network_that_has_not_loaded_shows_no_other(visit, message):
+    page, folder = visit(), rows_of(STORE, "k3-baseline").folder.iloc[0]
+    outcome = "" if message.startswith("Loading") else "script.onerror()"
+    page.evaluate(f"() => {{ document.head.append = (script) => {{ {outcome} }} }}")
+    page.select_option("[name=setting]", folder)
+    page.fill("textarea", "0111")
+    assert message in page.inner_text("[data-part=about]")
+    assert page.is_hidden("[data-part=views]")
+
+
+def test_the_charts_follow_their_column(visit):
+    page = visit()
+    for width in (600, 350):  # the window stays as it is, as when the contents slide in
+        page.evaluate(f"document.getElementById('viewer').style.width = '{width}px'")
+        page.wait_for_selector(f'[data-part=logits][width="{width}"]', timeout=5000)
+
+
+def test_an_error_before_the_training_length_is_reported(visit):
+    row = rows_of(STORE, "k3-baseline").query("proved and errors_up_to_length > 0").iloc[0]
+    tried = (format(number, "08b") for number in range(256))
+    word = next(w for w in tried if (pytorch_logits(row, w)[-1] > 0) != ("111" in w))
+    about = visit(network=row.folder, seed=row.seed, word=word).inner_text("[data-part=about]")
+    assert "On this word it errs after" in about and "no error" not in about
 
 
 def test_a_foreign_symbol_is_named_and_nothing_stale_is_shown(visit):

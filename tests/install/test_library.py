@@ -1,6 +1,7 @@
 """The package outside its checkout: from a wheel, a folder and a git URL, and as Colab gets it."""
 
 import json
+import re
 import shutil
 import sys
 from functools import partial
@@ -10,6 +11,7 @@ import nbformat
 import pytest
 
 import lengen_core
+from lengen_book.site.files import with_instructions
 
 pytestmark = pytest.mark.install
 
@@ -61,17 +63,18 @@ def test_each_way_of_installing(shell, clone, block):
     (home / "grid.yml").write_text("{notebook: puzzle.ipynb, parameters: {seeds: 0}}")
     assert "extra cluster" in run("lengen sweep grid.yml --out swept", fails=True)
 
-    from_folder, from_git = block("pip install .").replace("ADDRESS", address).splitlines()
-    shell(f"pip uninstall -y lengen; {from_folder}", clone)
-    assert "states: 2" in run("lengen learn sample.csv")
-    run(f"pip uninstall -y lengen; {from_git}")
+    for from_folder in block("pip install .").splitlines():
+        shell(f"pip uninstall -y lengen; {from_folder}", clone)
+        assert "states: 2" in run("lengen learn sample.csv")
+    run(f'pip uninstall -y lengen; pip install "lengen[cluster] @ git+{address}"')
     learn_train_and_verify(run)
 
     assert "1 done" in run("lengen sweep grid.yml --out swept")
     (executed,) = home.glob("swept/runs/*/notebook.ipynb")
     assert "Copy the results/ folder" in executed.read_text(encoding="utf-8")
 
-    run(block("!git clone").removeprefix("!").replace("ADDRESS", address))
+    downloaded = nbformat.reads(with_instructions(home / "dfa-learning.ipynb", address), 4)
+    run(re.search("    !(.*)", downloaded.cells[0].source)[1])
     run("papermill dfa-learning.ipynb executed.ipynb")
     cells = nbformat.read(home / "executed.ipynb", as_version=4).cells
     assert all(cell.execution_count for cell in cells if cell.cell_type == "code")

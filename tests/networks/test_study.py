@@ -7,13 +7,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from distributed import LocalCluster
+from PIL import Image
 
 from lengen_book.experiments.networks import auditing, grid, pipeline, study
 from lengen_book.experiments.networks.conditions import Condition, all_conditions
 from lengen_book.experiments.networks.criteria import with_criteria
-from lengen_book.ledger.alternatives import Readings
+from lengen_book.figures import failure
 from lengen_book.ledger.claims import evaluate, read_claims
-from lengen_book.ledger.measures import benchmarks
 from lengen_book.ledger.measures import networks as measures
 from lengen_core.rnn.layers import prefix_logits
 from lengen_core.runs.networks import network_folders
@@ -141,8 +141,15 @@ def test_early_matches_are_a_part_of_confinement():
 
 
 def test_the_readme_quotes_the_stored_results():
-    quoted = re.findall(r"[\d,]+ of [\d,]*\d", (ROOT / "README.md").read_text().partition("## ")[0])
-    values = {compute(STORED) for compute in (measures.VALUES | benchmarks.VALUES).values()}
-    claims = {claim.id: claim for claim in read_claims(ROOT / "book" / "claims.yml")}
-    assert len(quoted) > 3
-    assert set(quoted) <= values | set(Readings.of(STORED, claims).values().values())
+    quoted = re.findall(r"[\d,]+ of [\d,]*\d|\d+%", (ROOT / "README.md").read_text())
+    names = "certified_refuted_share", "provable_proved"
+    assert [figure for figure in quoted if figure != "1 of 1"] == [
+        measures.VALUES[name](STORED) for name in names
+    ]
+
+
+def test_the_readmes_picture_is_of_the_stored_results():
+    table = failure.false_alarm(STORED)
+    assert Image.open(ROOT / failure.IN_README).info["Description"] == failure.description(table)
+    assert "111" not in "".join(table["symbol"])
+    assert (table["logit"] > 0).tolist() == [False] * (len(table) - 1) + [True]

@@ -25,6 +25,30 @@ def description_lengths(table: pd.DataFrame) -> Figure:
     return figure
 
 
+def time_to_proof(runs: pd.DataFrame) -> Figure:
+    """For each language and cell, the median time of its runs against the automaton's size."""
+    groups = runs.groupby(["condition", "cell", "states"], as_index=False, sort=False)
+    return _times(groups.agg(seconds=("seconds", "median"), proved=("proved", "all")))
+
+
+@from_table()
+def _times(table: pd.DataFrame) -> Figure:
+    figure, axes = plt.subplots(figsize=(6.8, 3.2))
+    names = {"elman": "Elman", "gru": "GRU", "lstm": "LSTM"}
+    cells = table[table["proved"]].groupby("cell", sort=False)
+    for (cell, rows), mark, colour in zip(cells, "os^", ("blue", "green", "purple"), strict=False):
+        look: dict[str, Any] = {"color": COLOURS[colour], "fillstyle": "none", "label": names[cell]}
+        axes.plot(rows["states"], rows["seconds"], mark, **look)
+    if len(rows := table[~table["proved"]]):
+        axes.plot(rows["states"], rows["seconds"], "X", color=COLOURS["red"], label="not proved")
+    axes.set(xlabel="states of the automaton", ylabel="seconds", xscale="log", yscale="log")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+    axes.minorticks_off()
+    figure.legend(loc="outside upper center", ncols=4)
+    return figure
+
+
 def span(counts: "pd.Series[int]") -> str:
     """The least and the greatest, or the one value."""
     return " to ".join(map(str, dict.fromkeys((counts.min(), counts.max()))))

@@ -161,29 +161,29 @@ def transformers(table: pd.DataFrame) -> Figure:
     return fig
 
 
-@from_table("target", "source", "words", "exact", "error_stretches")
-def sampled(table: pd.DataFrame) -> Figure:
+def sampled(runs: pd.DataFrame) -> Figure:
     """How often the interpolator finds the target from random words, and its error on long ones."""
+    table = runs.groupby(["source", "words"], as_index=False).agg(
+        found=("exact", "sum"),
+        targets=("exact", "size"),
+        share=("exact", "mean"),
+        mean_error=("error_stretches", "mean"),
+    )
+    table[["low", "high"]] = [interval(Count(row.found, row.targets)) for row in table.itertuples()]
+    return _sampled(table)
+
+
+@from_table()
+def _sampled(table: pd.DataFrame) -> Figure:
     fig, (left, right) = plt.subplots(1, 2)
     for (source, rows), (colour, mark) in zip(table.groupby("source"), _MARKS, strict=False):
-        by_size = rows.groupby("words")
-        share, errors = by_size["exact"].mean(), by_size["error_stretches"]
-        ends = np.array(
-            [interval(Count(int(found.sum()), len(found))) for _, found in by_size["exact"]]
-        )
+        reach = rows[["low", "high"]].sub(rows["share"], axis=0).abs().to_numpy().T
         style: dict[str, Any] = {"color": colour, "marker": mark, "markersize": 4}
-        left.errorbar(
-            share.index,
-            share,
-            np.abs(ends.T - share.to_numpy()),
-            capsize=2,
-            label=str(source),
-            **style,
-        )
-        right.plot(errors.mean().where(errors.mean() > 0), **style)
+        left.errorbar(rows["words"], rows["share"], reach, capsize=2, label=str(source), **style)
+        right.plot(rows["words"], rows["mean_error"].where(rows["mean_error"] > 0), **style)
     left.set(xlabel="training words", ylabel="share of targets found exactly", xscale="log")
     right.set(xlabel="training words", ylabel="mean error on long words")
-    if table["error_stretches"].any():
+    if table["mean_error"].any():
         right.set(xscale="log", yscale="log")
     left.legend()
     return fig

@@ -48,6 +48,8 @@ const dot = ([x, y], within) => within
 
 _SLIDERS = """
 const place = ([x, y]) => [50 + 330 * x, 350 - 330 * y];
+const key = (y, name, mark) =>
+  `<g class="legend">${mark(212, y)}${text([224, y + 5], name).replace("middle", "start")}</g>`;
 function draw(event) {
   const [upper, lower] = inputs;
   if (+upper.value <= +lower.value) {
@@ -66,7 +68,11 @@ function draw(event) {
     ...triangles.map((corners, i) => polygon(corners.map(place), i, 0.22)), ...points,
     text([215, 374], "B₁"), text([24, 190], "B₂"),
     text([40, 366], "0"), text([380, 368], "1"), text([36, 25], "1"),
-    text([285, 320], `${points.length} points reached`),
+    ...["crossing down", "crossing up"].map((name, i) => key(250 + 22 * i, name,
+      (x, y) => polygon([[x - 7, y + 6], [x + 7, y + 6], [x, y - 7]], i, 0.22))),
+    ...["a word", "a word that overshoots"].map((name, i) => key(294 + 22 * i, name,
+      (x, y) => dot([x, y], !i))),
+    text([300, 342], `${points.length} points reached`),
   ].join("");
 }
 root.addEventListener("input", draw);

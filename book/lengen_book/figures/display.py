@@ -10,6 +10,7 @@ import os
 import re
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlencode
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
@@ -185,6 +186,15 @@ def offer(name: str, files: Mapping[str, bytes]) -> str:
     return f'<span class="lengen-source">Download: {", ".join(links)}.</span>'
 
 
+def automata(dfas: Mapping[str, Any], *, caption: str, name: str) -> None:
+    """Show some automata as one figure, each under its title."""
+    parts = (f"<div><p>{inline(title)}</p>{dfa.to_svg()}</div>" for title, dfa in dfas.items())
+    show_html(
+        f'<figure class="lengen-automata" id="figure-{html.escape(name)}">{"".join(parts)}'
+        f"<figcaption>{inline(caption)}</figcaption></figure>"
+    )
+
+
 def say(markdown: str) -> None:
     """Show prose, typically an f-string that holds computed numbers."""
     display(Markdown(markdown))  # type: ignore[no-untyped-call]
@@ -218,6 +228,12 @@ def inline(text: str) -> str:
 def data_link(name: str, text: str, base: str = DATA_URL) -> str:
     """A download link to a file of the store."""
     return f'<a href="{base}{html.escape(name)}" download>{html.escape(text)}</a>'
+
+
+def viewer_address(folder: str, seed: int, word: str = "") -> str:
+    """Where the book's viewer shows a stored network, seen from the top of the site."""
+    query = {"network": folder, "seed": seed} | ({"word": word} if word else {})
+    return f"viewer.html?{urlencode(query)}#viewer"
 
 
 def source(data: str | list[str] | None = None, shown: str = "") -> str:

@@ -16,9 +16,7 @@ _ENCODER = UnicodeToLatexEncoder(unknown_char_policy="unihex", unknown_char_warn
 _DECODER = LatexNodes2Text(keep_braced_groups=True)
 _MARKUP = re.compile(r'<span class="math">\\\((.*?)\\\)</span>|<(/?\w+)[^>]*>', re.DOTALL)
 _TAGS = {"code": r"\texttt{", "strong": r"\textbf{", "em": r"\emph{", "small": r"{\footnotesize "}
-_CHARACTERS_IN_A_LINE = 40
-_PADDING = 8
-_LINES_ON_A_PAGE = 48
+_CHARACTERS_IN_A_LINE, _PADDING = 90, 2
 
 
 def address(file: str, content: bytes) -> str:
@@ -46,36 +44,22 @@ def as_latex(headings: Sequence[str], rows: Sequence[Sequence[str]], caption: st
     """A LaTeX document of one table, from the HTML of its cells. Any installation compiles it."""
     columns = list(zip(headings, *rows, strict=True))
     widths = [max(len(line) for cell in column for line in _lines(cell)) for column in columns]
-    shares = [min(width, _CHARACTERS_IN_A_LINE) for width in widths]
     lines = (" & ".join(map(_latex, row)) for row in (headings, *rows))
     head, *body = ("{}" * line.startswith(("[", "*")) + line + r" \\" for line in lines)
-    height = sum(
-        max(
-            sum(1 + len(line) // _CHARACTERS_IN_A_LINE for line in _lines(cell) if line)
-            for cell in row
-        )
-        for row in rows
-    )
-    title = rf"\caption{{{_latex(caption, ' ')}}}"
-    if height > _LINES_ON_A_PAGE:
-        parts = [(share + _PADDING) / sum(s + _PADDING for s in shares) for share in shares]
-        layout = _paragraphs([rf"\dimexpr{part:.3f}\linewidth-2.1\tabcolsep" for part in parts])
-        table = [rf"\begin{{longtable}}{{{layout}}}", rf"{title} \\", r"\hline", head]
-        table += [r"\hline\endhead", *body, r"\hline", r"\end{longtable}"]
-    else:
-        layout = "".join(
-            _paragraphs([f"{0.55 * share + 1:.0f}em"])
-            if width > share or any("<br>" in cell for cell in column)
-            else "l"
-            for column, width, share in zip(columns, widths, shares, strict=True)
-        )
-        table = [r"\begin{table}", r"\centering", title, r"\smallskip"]
-        table += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
-        table += [rf"\begin{{tabular}}{{{layout}}}", r"\hline", head, r"\hline", *body, r"\hline"]
-        table += [r"\end{tabular}}", r"\end{table}"]
+    if sum(widths) + _PADDING * len(widths) <= _CHARACTERS_IN_A_LINE and "<br>" not in f"{rows}":
+        layout = "l" * len(columns)
+    else:  # the columns share the line, and their text wraps
+        words = [max(map(len, plain(" ".join(column)).split()), default=1) for column in columns]
+        needs = [1 + max(n, min(w, 4 * w**0.5)) for n, w in zip(words, widths, strict=True)]
+        shares = (rf"\dimexpr{need / sum(needs):.3f}\linewidth-2.1\tabcolsep" for need in needs)
+        layout = "".join(rf">{{\raggedright\arraybackslash}}p{{{share}}}" for share in shares)
+    table = [r"\small\setlength{\tabcolsep}{4pt}", rf"\begin{{longtable}}{{{layout}}}"]
+    table += [rf"\caption{{{_latex(caption, ' ')}}} \\", r"\hline", head, r"\hline\endfirsthead"]
+    table += [r"\hline", head, r"\hline\endhead", *body, r"\hline", r"\end{longtable}"]
     preamble = [
         r"\documentclass{article}",
-        r"\usepackage{amsmath,amssymb,array,graphicx,longtable}",
+        r"\usepackage[margin=2cm]{geometry}",
+        r"\usepackage{amsmath,amssymb,array,longtable}",
     ]
     return "\n".join([*preamble, r"\begin{document}", *table, r"\end{document}", ""]).encode()
 
@@ -100,10 +84,6 @@ def with_plain_formulas(markup: str) -> str:
 def _lines(markup: str) -> list[str]:
     text = _MARKUP.sub(lambda m: f"${m[1]}$" if m[1] else "\n" * (m[2] == "br"), markup)
     return html.unescape(text).split("\n")
-
-
-def _paragraphs(widths: Sequence[str]) -> str:
-    return "".join(rf">{{\raggedright\arraybackslash}}p{{{width}}}" for width in widths)
 
 
 def _latex(markup: str, newline: str = r"\newline ") -> str:

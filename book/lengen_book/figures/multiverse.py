@@ -16,6 +16,7 @@ from lengen_book.figures.reported import LABEL
 from lengen_book.figures.tidy import from_table
 from lengen_book.ledger.claims import Claim
 from lengen_book.ledger.verdicts import parse_reported
+from lengen_book.ledger.wording import named
 
 
 def _ordered(outcomes: pd.DataFrame, claim: Claim) -> pd.DataFrame:
@@ -46,6 +47,28 @@ def _curve(axes: Axes, own: pd.DataFrame) -> None:
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
+def holding(outcomes: pd.DataFrame, claims: Mapping[str, Claim]) -> Figure:
+    """The share of readings under which each claim holds, the greatest first."""
+    table = fitting.robustness(outcomes).sort_values("holds", ascending=False, kind="stable")
+    named = (claims[name] for name in table["claim"])
+    labels = [f"{c.claim} ({c.where.partition(',')[0]})" for c in named]
+    return _holding(table.assign(label=labels))
+
+
+@from_table("claim", "label", "holds")
+def _holding(table: pd.DataFrame) -> Figure:
+    figure, axes = plt.subplots(figsize=(6.8, 0.6 + 0.235 * len(table)))
+    axes.barh(table.index, table["holds"], 0.85, color="#cfe6f5")
+    for place, label in enumerate(table["label"]):
+        axes.text(0.01, place, label, va="center_baseline", fontsize=9, in_layout=False)
+    axes.axvline(protocol.ROBUST, color=COLOURS["grey"], linestyle="--", linewidth=1, zorder=1)
+    axes.set(
+        xlabel="share of reconstructions", xlim=(0, 1), ylim=(len(table) - 0.4, -0.6), yticks=[]
+    )
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    return figure
+
+
 def curves(outcomes: pd.DataFrame, claims: Mapping[str, Claim]) -> Figure:
     """A specification curve for each claim."""
     table = pd.concat(_ordered(outcomes, claims[name]) for name in outcomes["claim"].unique())
@@ -65,7 +88,7 @@ def _curves(table: pd.DataFrame) -> Figure:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     for axes in panels.flat[len(groups) :]:
         axes.remove()
-    figure.supxlabel("readings, in the order of our share", fontsize=10)
+    figure.supxlabel("reconstructions, in the order of our share", fontsize=10)
     figure.supylabel("share of networks", fontsize=10)
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
@@ -83,16 +106,16 @@ def _specification(own: pd.DataFrame, order: Mapping[str, list[object]], bins: i
     _curve(top, own)
     parts = np.arange(len(own)) * min(bins, len(own)) // len(own)
     has = {
-        f"{name}: {value}": (own[name] == value).groupby(parts).mean()
+        named(f"{name}: {value}"): (own[name] == value).groupby(parts).mean()
         for name in fitting.settings_in(own)
         for value in order[name]
     }
     extent = (0, 1, len(has) - 0.5, -0.5)
     image = bottom.imshow(list(has.values()), "Greys", vmin=0, vmax=1, aspect="auto", extent=extent)
     bottom.set_yticks(range(len(has)), list(has), fontsize=9)
-    bottom.set_xlabel("readings, in the order of our share")
+    bottom.set_xlabel("reconstructions, in the order of our share")
     bottom.xaxis.set_major_formatter(PercentFormatter(1))
-    figure.colorbar(image, ax=bottom, label="share of readings with that value", aspect=40)
+    figure.colorbar(image, ax=bottom, label="share with that value", aspect=40)
     top.set_ylabel("share of networks")
     figure.legend(*top.get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure

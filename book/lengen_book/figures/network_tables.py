@@ -1,7 +1,10 @@
 """The tables of the chapters on networks: counts with their intervals, beside the paper's."""
 
+import html
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -31,7 +34,7 @@ def fraction(met: pd.Series) -> str:
 
 
 def _unbroken(markup: str) -> str:
-    return f'<span style="white-space:nowrap">{markup}</span>'
+    return f'<span style="white-space:nowrap;word-spacing:-0.12em">{markup}</span>'
 
 
 def _count(found: Count, *notes: str) -> str:
@@ -146,6 +149,13 @@ def counts(
     chosen = {label: selected(store, of) for label, of in rows.items()}
     table = {k: {h: tally(found, m) for h, m in columns.items()} for k, found in chosen.items()}
     show(store, name, table, caption=caption, corner=corner)
+
+
+def watch(run: Experiment, row: Any, text: str, word: str = "") -> None:
+    """In the book, link to a stored network in the viewer."""
+    if os.environ.get(display.CHAPTER) and not run.changed:
+        address = html.escape(display.viewer_address(row.folder, row.seed, word))
+        display.say(f'<a href="../{address}">{text}</a>, symbol by symbol.')
 
 
 def listing(

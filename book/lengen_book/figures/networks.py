@@ -21,6 +21,7 @@ from lengen_book.experiments.networks.grid import selected
 from lengen_book.figures.display import COLOURS, THEIRS
 from lengen_book.figures.reported import LABEL, reported
 from lengen_book.figures.tidy import from_table
+from lengen_book.ledger.claims import nearby_claims
 from lengen_book.ledger.findings import Count
 from lengen_book.ledger.measures.networks import pearson
 from lengen_book.ledger.verdicts import interval
@@ -69,15 +70,19 @@ def _legend(figure: Figure) -> None:
 
 def persistence_histogram(rows: pd.DataFrame) -> Figure:
     """How many networks have each persistence."""
-    return _histogram(rows.assign(paper_share_persistent=reported("puzzle-rate")))
+    edges = np.linspace(0, 1, 21).round(2)
+    counts = np.histogram(rows["persistence"].dropna(), edges)[0]
+    table = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "networks": counts})
+    table.loc[table.index[-1], "paper_persistent"] = reported("puzzle-rate") * len(rows)
+    return _histogram(table)
 
 
-@from_table("condition", "seed", "persistence", "paper_share_persistent")
+@from_table()
 def _histogram(table: pd.DataFrame) -> Figure:
     figure, axes = plt.subplots(figsize=(6, 2.8))
-    heights, _, bars = axes.hist(table["persistence"], np.linspace(0, 1, 21).tolist(), rwidth=0.9)
-    axes.bar_label(bars, [f"{n:.0f}" if n else "" for n in heights])  # type: ignore[arg-type]
-    expected = table["paper_share_persistent"].sum(min_count=1)
+    bars = axes.bar((table["from"] + table["to"]) / 2, table["networks"], 0.045)
+    axes.bar_label(bars, [str(n or "") for n in table["networks"]])
+    expected = table["paper_persistent"].iloc[-1]
     axes.plot(1.025, expected, label=f"persistent, at the rate {LABEL}", **THEIRS)
     axes.set(xlabel="persistence", ylabel="networks")
     _legend(figure)
@@ -108,27 +113,34 @@ def _diagnostics(table: pd.DataFrame) -> Figure:
 
 def certification(store: Store) -> Figure:
     """Figure 1: certification rates and margins of the held-out networks."""
-    frames = []
-    for name in RECIPES:
-        theirs = {f"paper_share_{c}": reported(f"table1-{name}-{t}") for t, c in _TESTS.items()}
-        theirs["paper_mean_margin"] = reported(f"figure1-{name}")
-        rows = selected(store, f"k3-{name}: held_out").assign(recipe=name)
-        frames.append(rows[["recipe", "seed", *_TESTS.values(), "margin"]].assign(**theirs))
-    return _certification(pd.concat(frames))
+    runs = {name: selected(store, f"k3-{name}: held_out") for name in RECIPES}
+    table: list[dict[str, Any]] = []
+    edges = np.histogram_bin_edges(pd.concat(runs.values())["margin"].dropna(), 30)
+    for name, rows in runs.items():
+        for test, column in _TESTS.items():
+            theirs = {"paper_share": reported(f"table1-{name}-{test}")}
+            table.append(
+                {"panel": "A", "recipe": name, "test": test} | _share(rows[column]) | theirs
+            )
+        counts = np.histogram(rows["margin"].dropna(), edges)[0]
+        about = {"panel": "B", "recipe": name, "paper_mean_margin": reported(f"figure1-{name}")}
+        for start, end, count in zip(edges, edges[1:], counts, strict=False):
+            table.append(about | {"margin_from": start, "margin_to": end, "count": count})
+    return _certification(pd.DataFrame(table))
 
 
 @from_table()
 def _certification(table: pd.DataFrame) -> Figure:
     figure, (left, right) = plt.subplots(1, 2, figsize=(7.2, 3.4))
-    bins = np.histogram_bin_edges(table["margin"].dropna(), 30).tolist()
     for offset, (recipe, (colour, hatch, _)) in zip((-0.2, 0.2), RECIPES.items(), strict=True):
-        rows, places = table[table["recipe"] == recipe], np.arange(len(_TESTS)) + offset
-        shares = pd.DataFrame(_share(rows[column]) for column in _TESTS.values())
+        shares, bins = (part for _, part in table[table["recipe"] == recipe].groupby("panel"))
+        places, label = np.arange(len(_TESTS)) + offset, f"{recipe}, n = {bins['count'].sum()}"
         look: dict[str, Any] = {"color": colour, "hatch": hatch, "edgecolor": "white"}
         left.bar(places, shares["share"], 0.4, yerr=_errors(shares), capsize=2, **look)
-        left.plot(places + 0.11, rows.filter(like="paper_share").max(), label=LABEL, **THEIRS)
-        right.hist(rows["margin"], bins, label=f"{recipe}, n = {len(rows)}", **look)
-        if not math.isnan(mean := rows["paper_mean_margin"].max()):
+        left.plot(places + 0.11, shares["paper_share"], label=LABEL, **THEIRS)
+        widths = bins["margin_to"] - bins["margin_from"]
+        right.bar(bins["margin_from"], bins["count"], widths, align="edge", label=label, **look)
+        if not math.isnan(mean := bins["paper_mean_margin"].max()):
             right.axvline(mean, color=colour, linestyle=":", linewidth=1)
             right.plot(mean, 0.97, transform=right.get_xaxis_transform(), **THEIRS)
     left.set_xticks(range(len(_TESTS)), list(_TESTS))
@@ -172,24 +184,33 @@ def _benchmark(table: pd.DataFrame) -> Figure:
 
 def ablation(store: Store, recipes: Mapping[str, str]) -> Figure:
     """Figure 2B: the share that succeeds under each recipe, and the margins behind it."""
-    frames = []
+    table = []
+    tests = {"persistence 1": "perfect", "and margin > 0": "perfect and certified"}
     for label, of in recipes.items():
         theirs = reported(f"table3-{of.partition(':')[0].removeprefix('k3-')}-persistent")
-        frames.append(selected(store, of).assign(recipe=label, paper_share_persistence_1=theirs))
-    return _ablation(pd.concat(frames))
+        if len(rows := selected(store, of)):
+            about = {"recipe": label, "paper_share_persistence_1": theirs}
+            table += [about | {"test": t} | _share(rows.eval(met)) for t, met in tests.items()]
+            table += [about | each for each in rows[["seed", "margin"]].to_dict("records")]
+    columns = [
+        "recipe",
+        "test",
+        *_share(pd.Series()),
+        "paper_share_persistence_1",
+        "seed",
+        "margin",
+    ]
+    return _ablation(pd.DataFrame(table, columns=columns))
 
 
-@from_table("recipe", "seed", "persistence", "margin", "paper_share_persistence_1")
+@from_table()
 def _ablation(table: pd.DataFrame) -> Figure:
     figure, (left, right) = plt.subplots(1, 2, sharey=True, figsize=(7.2, 3.6))
-    groups = dict(list(table.groupby("recipe", sort=False)))
-    tests = {"persistence 1": "", "and margin > 0": " and margin > 0"}
-    for offset, marker, (label, more) in zip((-0.15, 0.15), "so", tests.items(), strict=True):
-        met = (rows.eval(f"persistence == 1{more}") for rows in groups.values())
-        shares = pd.DataFrame(map(_share, met), columns=["share", "low", "high"], dtype=float)
-        left.errorbar(
-            shares["share"], shares.index + offset, xerr=_errors(shares), fmt=marker, label=label
-        )
+    groups = dict(list(table[table["test"].isna()].groupby("recipe", sort=False)))
+    tests = table.groupby("test", sort=False)
+    for offset, marker, (label, shares) in zip((-0.15, 0.15), "so", tests, strict=False):
+        places = np.arange(len(shares)) + offset
+        left.errorbar(shares["share"], places, xerr=_errors(shares), fmt=marker, label=label)
     for place, rows in enumerate(groups.values()):
         theirs = rows["paper_share_persistence_1"].max()
         left.plot(theirs, place - 0.42, label=f"persistence 1, {LABEL}", **THEIRS)
@@ -229,6 +250,30 @@ def _false_positives(table: pd.DataFrame) -> Figure:
     axes.set_xticks(range(len(rows)), ticks)
     axes.set_xlabel("H / k")
     _percent(axes, "share of certified networks")
+    _legend(figure)
+    return figure
+
+
+def beside_paper(store: Store, ids: Mapping[str, str]) -> pd.DataFrame:
+    """For each label's claim that the store has networks for, our share and the paper's."""
+    claims, table = nearby_claims(store), []
+    for label, name in ids.items():
+        if name in claims and len(rows := selected(store, claims[name].keywords["of"])):
+            ours = _share(rows.eval(claims[name].keywords["meets"]))
+            table.append({"claim": label, **ours, "paper_share": reported(name)})
+    return pd.DataFrame(table)
+
+
+@from_table()
+def dots(table: pd.DataFrame) -> Figure:
+    """A row for each claim of `beside_paper`."""
+    figure, axes = plt.subplots(figsize=(6.8, 0.8 + 0.4 * len(table)))
+    axes.errorbar(table["share"], table.index + 0.12, xerr=_errors(table), fmt="o", label="ours")
+    axes.plot(table["paper_share"], table.index - 0.12, label=LABEL, **THEIRS)
+    axes.set_yticks(table.index, table["claim"].str.replace(": ", ":\n"))
+    axes.set(xlabel="share of networks", xlim=(-0.04, 1.04))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.invert_yaxis()
     _legend(figure)
     return figure
 
@@ -297,16 +342,16 @@ _CERTIFIED = "k{}-two-phase: certified and persistent"
 
 def ways(store: Store) -> Figure:
     """The three ways to be wrong, for the persistent, certified two-phase networks at each k."""
-    titles = {"after_pattern": "Confined after the bare pattern", "forgot": "Never forgets"}
+    titles = {"after_pattern": "Never forgets a match at the start", "forgot": "Never forgets"}
     titles |= {"missed": "No missed match", "false_alarm": "No false alarm"}
     return _by_k(store, {title: (_CERTIFIED, way) for way, title in titles.items()})
 
 
 def headline(store: Store) -> Figure:
-    """The front page's figure: the paper's claim, the stronger one, and our recipe, at every k."""
+    """The findings' figure: the paper's claim, the stronger one, and our recipe, at every k."""
     panels = {
-        "Paper's recipe: confined after the bare pattern": (_CERTIFIED, "after_pattern"),
-        "Paper's recipe: confined after any prefix": (_CERTIFIED, "forgot"),
+        "Paper's recipe: never forgets a match at the start": (_CERTIFIED, "after_pattern"),
+        "Paper's recipe: never forgets any match": (_CERTIFIED, "forgot"),
         "Paper's recipe: right on every word": (_CERTIFIED, "verdict"),
         "Our recipe: right on every word": ("provable-long-k{}", "verdict"),
     }
@@ -316,15 +361,19 @@ def headline(store: Store) -> Figure:
 def counterexample_lengths(rows: pd.DataFrame) -> Figure:
     """The share of networks with a known error by each length, by the kind of error."""
     kinds = {"accepted": "false alarm", "rejected": "missed or forgotten match"}
-    return _lengths(rows.assign(error=rows["wrongly"].map(kinds), length=rows["wrong_at"]))
+    found = rows.assign(error=rows["wrongly"].map(kinds), length=rows["wrong_at"])
+    steps = found.groupby(["error", "length"], as_index=False).agg(
+        networks=("seed", "size"), train_length=("train_length", "first")
+    )
+    return _lengths(steps.assign(share=steps.groupby("error")["networks"].cumsum() / len(rows)))
 
 
-@from_table("condition", "seed", "train_length", "verdict", "error", "length")
+@from_table()
 def _lengths(table: pd.DataFrame) -> Figure:
     figure, axes = plt.subplots(figsize=(6.2, 3.2))
     for label, rows in table.groupby("error"):
-        shares = np.arange(1, len(rows) + 1) / len(table)
-        axes.step(np.sort(rows["length"]), shares, where="post", label=f"{label} ({len(rows)})")
+        name = f"{label} ({rows['networks'].sum()})"
+        axes.step(rows["length"], rows["share"], where="post", label=name)
     for length in table["train_length"].unique():
         axes.axvline(length, color=COLOURS["grey"], lw=0.8, linestyle=":", label="training length")
     axes.set(xscale="log", xlabel="length of the counterexample", ylabel="share of networks")

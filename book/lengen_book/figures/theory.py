@@ -75,14 +75,34 @@ def learning_curves(table: pd.DataFrame) -> Figure:
     return figure
 
 
-@from_table("mostly_long", "states", "words", "seed", "optimal")
-def search_limits(table: pd.DataFrame) -> Figure:
+@from_table("size", "length")
+def first_disagreements(pairs: pd.DataFrame) -> Figure:
+    """For each pair of grammars, their size beside the length at which they first differ."""
+    figure, axes = plt.subplots(figsize=(6.8, 2.8))
+    places = np.arange(len(pairs))
+    sizes = axes.bar(places - 0.2, pairs["size"], 0.4, color="#cccccc", label="size of the grammar")
+    lengths = axes.bar(places + 0.2, pairs["length"], 0.4, label="length of the first disagreement")
+    for bars in (sizes, lengths):
+        axes.bar_label(bars)
+    axes.set_xticks(places, [f"pair {place + 1}" for place in places])
+    axes.set(ylabel="symbols", ymargin=0.12)
+    figure.legend(loc="outside upper center", ncols=2)
+    return figure
+
+
+def search_limits(runs: pd.DataFrame) -> Figure:
     """By size and sample, how many searches proved their answer smallest."""
+    cells = runs.groupby(["mostly_long", "states", "words"], as_index=False)["optimal"]
+    return _search_limits(cells.agg(finished="sum", searches="size"))
+
+
+@from_table()
+def _search_limits(table: pd.DataFrame) -> Figure:
     figure, panels = plt.subplots(1, 2, figsize=(7.2, 3.3), sharey=True)
-    trials = table["seed"].nunique()
+    trials = table["searches"].max()
     titles = ("Every length equally likely", "Every word equally likely")
     for axes, title, (_, rows) in zip(panels, titles, table.groupby("mostly_long"), strict=True):
-        counts = rows.pivot_table("optimal", "states", "words", aggfunc="sum")
+        counts = rows.pivot(index="states", columns="words", values="finished")
         axes.imshow(counts, cmap="Blues", vmin=0, vmax=trials, origin="lower", aspect="auto")
         for (row, at), count in np.ndenumerate(counts.to_numpy()):
             colour = "white" if count > trials / 2 else "black"

@@ -8,6 +8,7 @@ import pandas as pd
 from lengen_book.experiments.multiverse import fitting
 from lengen_book.experiments.multiverse.study import ELMAN, FAMILIES, Multiverse
 from lengen_book.experiments.networks.experiment import Options
+from lengen_book.ledger import wording
 from lengen_book.ledger.claims import Claim, Row, evaluate
 from lengen_book.ledger.findings import Count, Estimate, Statement
 from lengen_book.ledger.verdicts import parse_reported
@@ -25,14 +26,14 @@ class Readings:
 
     explored: dict[str, pd.DataFrame]
     confirmed: dict[str, pd.DataFrame]
-    first: list[str]
-    """What the same tests say of the first reconstruction, on the held-out claims."""
+    first: list[Row]
+    """The first reconstruction on the held-out claims, judged as the best reading is."""
 
     @classmethod
     def of(cls, store: Store, claims: Mapping[str, Claim]) -> "Readings":
         """What a store holds of it."""
         rows = (evaluate(claims[name], store) for name in ELMAN.held_out)
-        first: list[str] = [row.claim.judge(row.finding)[0] for row in rows if row.finding]
+        first = [replace(r, verdict=r.claim.judge(r.finding)[0]) for r in rows if r.finding]
         found, root = cls({}, {}, first), str(store.root)
         multiverse = Multiverse(claims, _ReadOnly(out=root, results=root))
         for family in FAMILIES:
@@ -45,13 +46,7 @@ class Readings:
 
     def values(self) -> dict[str, str]:
         """The figures that the book's pages quote."""
-        names: tuple[str, ...] = (
-            "readings",
-            "trained_readings",
-            "held_out_alike",
-            "held_out_agree",
-        )
-        names += ("first_alike", "robust", "fragile", "never")
+        names = ("readings", "held_out_alike", "first_alike", "robust", "fragile", "never")
         if ELMAN.table not in self.confirmed:
             return dict.fromkeys(names, "(not run)")
         ranked = fitting.ranked(self.explored[ELMAN.table], ELMAN.fitted)
@@ -60,23 +55,43 @@ class Readings:
         kinds = fitting.robustness(explored[explored["claim"].isin(ELMAN.fitted)])["kind"]
         figures = (
             f"{len(ranked):,}",
-            f"{len(ranked.drop_duplicates(list(ELMAN.training))):,}",
             f"{(verdicts != 'differs').sum()} of {len(verdicts)}",
-            f"{(verdicts == 'agrees').sum()}",
-            f"{len(self.first) - self.first.count('differs')} of {len(self.first)}",
+            f"{sum(row.verdict != 'differs' for row in self.first)} of {len(self.first)}",
             *(str(kinds.str.startswith(kind).sum()) for kind in ("robust", "fragile", "not")),
         )
         return dict(zip(names, figures, strict=True))
 
 
 def with_alternatives(rows: Sequence[Row], store: Store, readings: Readings) -> list[Row]:
-    """The rows, where each sampled claim that differs or is not comparable says what was tried."""
+    """The rows with what the multiverse adds to them.
+
+    A sampled claim that differs or is not comparable says what was tried. A fragile one says
+    which setting decides it, and has that among its settings.
+    """
+    robustness = (fitting.robustness(t) for t in readings.explored.values() if len(t))
+    fragile = {
+        claim: (holds, decided)
+        for table in robustness
+        for claim, _, holds, kind, decided in table.itertuples(index=False)
+        if kind == "fragile" and decided
+    }
+    rows = [_fragile(r, *fragile[r.claim.id]) if r.claim.id in fragile else r for r in rows]
     return [
         replace(row, tried=_tried(row, store, readings))
         if row.verdict in ("differs", "not comparable") and row.claim.source == "bugaud2026"
         else row
         for row in rows
     ]
+
+
+def _fragile(row: Row, holds: float, decided: str) -> Row:
+    name, for_baseline, for_recipe = wording.SETTINGS[key := decided.partition(":")[0]]
+    setting = for_baseline if "baseline" in row.claim.keywords["of"] else for_recipe
+    claim = row.claim.model_copy(
+        update={"settings": tuple(dict.fromkeys([setting, *row.claim.settings]))}
+    )
+    text = f"Fragile: it holds under {holds:.0%} of our reconstructions, and turns on the {name}"
+    return replace(row, claim=claim, fragile=f"{text} (`{key}`).")
 
 
 def _tried(row: Row, store: Store, readings: Readings) -> str:
@@ -90,15 +105,16 @@ def _tried(row: Row, store: Store, readings: Readings) -> str:
         for table in (t for t in tables.values() if claim.id in set(t["claim"])):
             best, own = fitting.nearest(table, claim.id), table[table["claim"] == claim.id]
             finding = Count(int(best["successes"]), int(best["trials"]))
-            candidates[f"{fitting.described(best)}, on the multiverse's seeds"] = Row(
+            candidates[f"{wording.named(fitting.described(best))}, on other seeds"] = Row(
                 claim, finding
             )
             varied = [name for name in fitting.settings_in(own) if own[name].nunique() > 1]
             tried.append(
-                "the multiverse's best reading, on fresh seeds"
+                "the reconstruction that fits the paper best, on fresh seeds"
                 if held_out
-                else f"{len(own):,} readings of {', '.join(varied)} "
-                f"(it holds in {own['holds'].mean():.0%} of them)"
+                else f"{len(own):,} reconstructions, which vary the "
+                f"{', '.join(map(wording.named, varied))} "
+                f"(it holds under {own['holds'].mean():.0%} of them)"
             )
     if not tried:
         return "Tried: the first reconstruction alone." if row.verdict == "differs" else ""

@@ -53,6 +53,7 @@ class Claim(BaseModel):
     """The rows of `settings.md`, by their first cell, that our figure turns on most."""
     note: str = ""
     headline: bool = False
+    """Marks one of Bugaud's central claims, which the findings show whatever its verdict."""
     sampled: bool = False
     """Marks a statement in words that rests on random runs; those on networks always do."""
     counts: str = ""
@@ -92,6 +93,8 @@ class Row:
     reason: str = ""
     tried: str = ""
     """For a claim that differs: the settings that were tried, and the one that comes nearest."""
+    fragile: str = ""
+    """For a claim that holds under only some reconstructions: how many, and what decides it."""
 
     @property
     def label(self) -> str:
@@ -214,6 +217,12 @@ def compare(store: Store, ids: Iterable[str]) -> None:
     display.show_html(ledger_table(rows, caption, root="../", name=name))
 
 
+def linked_claim(claim: Claim, root: str = "../") -> str:
+    """A claim in words, with its place in the source as a link to its row of the ledger."""
+    place = f'<a href="{root}ledger.html#claim-{claim.id}">{html.escape(claim.where)}</a>'
+    return display.inline(claim.claim) + _small(place)
+
+
 def rows_file(claim: Claim) -> str:
     """Where the built book serves the rows behind a claim, under `data/`."""
     return f"claims/{claim.id}.csv"
@@ -226,7 +235,7 @@ def ledger_table(
 
     A claim's anchor is in the full table, on the ledger's own page, and in its chapter.
     """
-    headings = ["Claim", "Source", "Ours (95% interval)", "Verdict"]
+    headings = ["Claim", "Theirs", "Ours (95% interval)", "Verdict"]
     cells = [[*map(with_plain_formulas, _cells(row, root, full))] for row in rows]
     values = pd.DataFrame(map(_values, rows)).convert_dtypes()
     brief = [[*map(display.inline, (r.claim.claim, _theirs(r), r.ours, r.label))] for r in rows]
@@ -256,8 +265,11 @@ def _theirs(row: Row) -> str:
 def _cells(row: Row, root: str, full: bool) -> list[str]:
     claim, found = row.claim, row.finding
     anchor, ledger = f"claim-{claim.id}", "" if full else f"{root}ledger.html"
-    where = claim.where if full else f"{SOURCES[claim.source]}, {claim.where}"
+    where = claim.where if not root else f"{SOURCES[claim.source]}, {claim.where}"
     own = f'id="{anchor}" ' if full or root else ""
+    if full:
+        text = " | ".join([claim.id, claim.where, claim.claim, claim.value, row.fragile])
+        own += f'data-text="{html.escape(text)}" '
     places = [f'<a {own}href="{ledger}#{anchor}">{html.escape(where)}</a>']
     if claim.chapter and not root:
         places.append(f'<a href="chapters/{claim.chapter}.html#{anchor}">our table</a>')
@@ -265,31 +277,33 @@ def _cells(row: Row, root: str, full: bool) -> list[str]:
         f'<a href="{root}settings.html#{setting_anchor(name)}">{html.escape(name)}</a>'
         for name in claim.settings
     )
-    details = []
+    details, explained = [], full or (root and row.verdict == "differs")
     if isinstance(found, Count):
         details.append("{:.0%} to {:.0%}".format(*interval(found)))
     elif isinstance(found, Correlation | Estimate) and row.ours != "undefined":
         low, high = interval(found)
         details.append(f"{low:.3g} to {high:.3g}, n = {found.samples}")
-    if found and (file := found.data if found.rows is None else rows_file(claim)):
+    if (
+        found
+        and (full or root)
+        and (file := found.data if found.rows is None else rows_file(claim))
+    ):
         details.append(display.data_link(file, "rows", f"{root}data/"))
-    again = f'repeats <a href="{ledger}#claim-{claim.repeats}">another row</a>; not counted'
+    again = f'repeats <a class="repeats" href="{ledger}#claim-{claim.repeats}">another row</a>'
     badge = f'<span class="verdict {row.verdict.replace(" ", "-")}">'
     return [
         display.inline(claim.claim)
         + _small(*places)
         + _small(display.inline(claim.note) if full or root else "")
-        + _small(
-            f"Our settings: {settings}." if settings and (full or row.verdict == "differs") else ""
-        )
-        + _small(display.inline(row.tried) if full else ""),
+        + _small(f"Our settings: {settings}." if settings and explained else "")
+        + _small(display.inline(f"{row.fragile} {row.tried}".strip()) if full else ""),
         display.inline(_theirs(row)),
         display.inline(row.ours)
         + _small(*details)
         + _small(display.inline(found.how) if found and full else ""),
         f"{badge}{display.inline(row.label)}</span>"
-        + _small(display.inline(row.reason))
-        + _small(again if claim.repeats else ""),
+        + _small(display.inline(row.reason) if full or root else "")
+        + _small(f"{again}; not counted" if claim.repeats else ""),
     ]
 
 

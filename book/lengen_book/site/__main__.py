@@ -4,6 +4,7 @@ from pathlib import Path
 
 import typer
 
+from lengen_book.figures import failure
 from lengen_book.site import building as site
 from lengen_book.site import reproduce
 from lengen_core.errors import one_line_errors
@@ -35,6 +36,7 @@ def promote() -> None:
     """Replace results/ by the finished paper-scale run."""
     before = {*reproduce.table_names(Store(RESULTS, None))}
     reproduce.promote(BUILD / "paper", RESULTS)
+    failure.draw_for_readme(Store.open(RESULTS))
     print(f"{RESULTS}/ is replaced; what it held is in {BUILD}/results-previous.")
     if lost := before - {*reproduce.table_names(Store.open(RESULTS))}:
         print(

@@ -16,7 +16,8 @@ import yaml
 
 from lengen_book.ledger.claims import evaluate, read_claims
 from lengen_book.site.chapters import NOTEBOOKS, read_chapters, seconds_of
-from lengen_book.site.files import Files, with_instructions
+from lengen_book.site.files import ARCHIVE, Files, with_instructions, write_archive
+from lengen_book.site.layout import lay_out
 from lengen_book.site.pages import counted_rows, from_ledger
 from lengen_book.site.viewer import write_viewer
 from lengen_core.errors import InputError
@@ -57,6 +58,7 @@ def build(store: Store, out: Path, only: Sequence[str] = (), executed: Path | No
     files = Files()
     for name in chapters:
         files.extract_from_chapter(source / "chapters" / f"{name}.ipynb")
+        lay_out(source / "chapters" / f"{name}.ipynb")
 
     config = yaml.safe_load(Path("_config.yml").read_bytes())
     rows = []
@@ -80,6 +82,8 @@ def build(store: Store, out: Path, only: Sequence[str] = (), executed: Path | No
         files.write(built)
         if "viewer" in pages:
             write_viewer(store, built)
+        if not repository:
+            write_archive(built / ARCHIVE)
     if run.returncode:
         raise InputError(f"{BOOK}: the build failed for the reasons above")
     for name in chapters:
@@ -108,8 +112,9 @@ def _chapters(toc: dict[str, Any]) -> list[str]:
 
 
 def _link_repository(config: dict[str, Any]) -> str:
-    """Turn on the source and Binder buttons if the book has a repository address."""
+    """Say where the code is. A repository's address also turns on the source and Binder buttons."""
     url = os.environ.get("REPOSITORY_URL") or config["repository"]["url"]
+    config["sphinx"]["config"]["lengen_code"] = url or ARCHIVE
     if url:
         config["repository"]["url"] = url
         config["html"]["use_repository_button"] = True
@@ -123,9 +128,9 @@ def _preview_toc(names: Sequence[str]) -> dict[str, Any]:
     for page in pages:
         if not page.startswith("chapters/") and not _prose(page):
             raise InputError(f"{page}: neither a notebook nor a page of {BOOK}/")
-    entries = [{"file": page} for page in pages if page not in ("index", "bibliography")]
     root = "index" if "index" in pages else "bibliography"
-    entries += [{"file": "bibliography"}] if root == "index" else []
+    listed = dict.fromkeys([*pages, "glossary", "bibliography"])
+    entries = [{"file": page} for page in listed if page != root]
     return {"format": "jb-book", "root": root, "parts": [{"chapters": entries}]}
 
 

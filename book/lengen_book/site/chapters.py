@@ -185,19 +185,12 @@ def _parameters(
 
 
 def _tidy(path: Path, seconds: float) -> None:
-    """Say what each folded cell holds, and drop from the page what went to the terminal."""
+    """Record the time taken, and drop from the page what went to the terminal."""
     print(f"chapter {path.stem}: {seconds:.0f} s", flush=True)
     notebook = json.loads(path.read_bytes())
     del notebook["metadata"]["papermill"]
     notebook["metadata"]["seconds"] = seconds
     for cell in notebook["cells"]:
-        tags = cell["metadata"].setdefault("tags", [])
-        if "injected-parameters" in tags:
-            tags.append("hide-cell")
-        if "hide-cell" in tags:
-            what = "this build's parameters" if "injected-parameters" in tags else "the solution"
-            prompts = {f"code_prompt_{verb}": f"{verb.title()} {what}" for verb in ("show", "hide")}
-            cell["metadata"]["mystnb"] = prompts
         if "outputs" in cell:
             cell["outputs"] = [o for o in cell["outputs"] if o.get("name") != "stderr"]
     path.write_text(json.dumps(notebook, indent=1), encoding="utf-8")

@@ -1,7 +1,6 @@
-"""The book's Sphinx extension: offline formulas, launch links, anchors and readable API pages."""
+"""The book's Sphinx extension: offline formulas, links, anchors and readable API pages."""
 
 import html
-import json
 import re
 import shutil
 import textwrap
@@ -14,6 +13,7 @@ from sphinx import addnodes
 from sphinx.application import Sphinx
 
 from lengen_book.ledger.anchors import setting_anchor
+from lengen_book.site import glossary
 
 _MATHJAX = "sphinx-mathjax-offline/static/mathjax/tex-svg-full.js"
 _SHORTER = {
@@ -25,22 +25,21 @@ _SHORTER = {
 }
 """What autodoc prints for a type or a default, and what a person would write."""
 
-_SENTENCES = 120
-"""The characters of a cell that is too long for a column on a phone."""
-
 
 def setup(app: Sphinx) -> dict[str, bool]:
     """Register the handlers."""
     app.set_html_assets_policy("always")  # tables and captions hold formulas that Sphinx cannot see
+    app.add_config_value("lengen_code", "", "html")
     app.connect("build-finished", _copy_mathjax)
     app.connect("html-page-context", _launch_from_notebooks, priority=900)
     app.connect("html-page-context", _drop_thebe, priority=900)
+    app.connect("html-page-context", _link_code, priority=900)
+    app.connect("html-page-context", glossary.link_page, priority=900)
     app.connect("autodoc-process-docstring", _plain_docstring)
     app.connect("source-read", _import_lazy_names)
     app.connect("autodoc-process-signature", _short_signature)
     app.connect("doctree-read", _short_attributes)
     app.connect("doctree-read", _anchor_settings)
-    app.connect("doctree-read", _stack_prose_tables)
     return {"parallel_read_safe": True}
 
 
@@ -66,24 +65,27 @@ def _short_attributes(app: Sphinx, tree: nodes.document) -> None:
 
 
 def _anchor_settings(app: Sphinx, tree: nodes.document) -> None:
+    """Give each setting an anchor, and a link back to the claims that rest on it."""
     if app.env.docname == "settings":
+        claims = app.config.myst_substitutions["claims_on"]
         for row in (row for body in tree.findall(nodes.tbody) for row in body.findall(nodes.row)):
-            row["ids"].append(setting_anchor(row[0].astext()))
+            row["ids"].append(anchor := setting_anchor(row[0].astext()))
+            if count := claims.get(anchor):
+                address = f"ledger.html?setting={anchor}#ledger-filters"
+                link = (
+                    f'<small><a href="{address}">{count}&nbsp;claim{"s" * (count > 1)}</a></small>'
+                )
+                row[0].append(nodes.raw("", link, format="html"))
 
 
-def _stack_prose_tables(app: Sphinx, tree: nodes.document) -> None:
-    """Mark tables of sentences. A phone stacks their cells, each under its heading."""
-    for table in list(tree.findall(nodes.table)):
-        if any(len(cell.astext()) > _SENTENCES for cell in table.findall(nodes.entry)):
-            headings = (cell.astext() for cell in next(table.findall(nodes.row)))
-            style = ";".join(
-                f"--heading-{number}:{json.dumps(text, ensure_ascii=False)}"
-                for number, text in enumerate(headings, 1)
-                if text
-            )
-            opening = f'<div class="lengen-stacked" style="{html.escape(style)}">'
-            before, after = (nodes.raw("", tag, format="html") for tag in (opening, "</div>"))
-            table.parent.replace(table, [before, table, after])
+def _link_code(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], tree: object
+) -> None:
+    """The foot of each page leads to the code, as does a link to `code:` in the prose."""
+    address = html.escape(context["pathto"](app.config.lengen_code, resource=True))
+    context["theme_extra_footer"] += f' <a href="{address}">Get the code.</a>'
+    if "body" in context:
+        context["body"] = context["body"].replace('href="code:"', f'href="{address}"')
 
 
 def _import_lazy_names(app: Sphinx, page: str, source: list[str]) -> None:

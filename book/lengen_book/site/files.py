@@ -1,10 +1,11 @@
-"""What the site serves beside its pages: downloads as files, and notebooks that can be run."""
+"""What the site serves beside its pages: downloads, notebooks that can be run, and the code."""
 
 import base64
 import hashlib
 import html
 import json
 import re
+import tarfile
 from pathlib import Path
 
 from lengen_core.errors import InputError
@@ -16,17 +17,23 @@ _ADDRESS = r"data:[\w/+.-]+;base64,([\w+/=]*)"
 _DOWNLOAD = re.compile(rf'href="({_ADDRESS})" download="([^"/]+)"')
 _FOR_PHONES = re.compile(rf'srcset="({_ADDRESS})"')
 
+ARCHIVE = "lengen.tar.gz"
+"""The code, as a site with no repository's address serves it."""
+_ARCHIVED = """.ci .github .gitignore *.md *.yml *.toml *.txt *.cff LICENSE Makefile
+    benchmarks book lengen_core notebooks results tests"""
+_NOT_ARCHIVED = {"__pycache__", ".ipynb_checkpoints"}
+
 HOW_TO_RUN = """\
-**To run this notebook,** clone the lengen repository{address}, and save the notebook in its
-folder `notebooks/`. There `make lab` installs everything and opens JupyterLab.
+**To run this notebook,** {get}, and save the notebook in the
+folder `lengen/notebooks/`. In `lengen/`, `make lab` installs everything and opens JupyterLab.
 
 Or install the package with `pip install "./lengen[book]"`, copy `lengen/results` and `lengen/book`
 beside the notebook, and run `papermill {name}.ipynb out.ipynb`. `results` holds the long
 computations, and `book` the papers' figures.
 
-On Colab, add this cell at the top, run it, and restart the session:
+On Colab, {upload}add this cell at the top, run it, and restart the session:
 
-    !git clone {clone} lengen && pip install -q ./lengen aalpy && cp -r lengen/results lengen/book .
+    !{fetch} && pip install -q ./lengen aalpy && cp -r lengen/results lengen/book .
 
 The cell tagged `parameters` holds the settings. With other values, what `results` lacks is
 computed under `runs/`."""
@@ -70,11 +77,28 @@ class Files:
         return html.escape(path)
 
 
+def write_archive(path: Path) -> None:
+    """Pack the project, which is the current folder, as a folder `lengen`."""
+
+    def kept(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
+        name = Path(member.name)
+        left_out = name.name in _NOT_ARCHIVED or name.match("notebooks/runs")
+        return None if left_out else member.replace(uid=0, gid=0, uname="", gname="", deep=False)
+
+    with tarfile.open(path, "w:gz", compresslevel=1) as archive:
+        for part in sorted(part for name in _ARCHIVED.split() for part in Path().glob(name)):
+            archive.add(part, f"lengen/{part}", filter=kept)
+
+
 def with_instructions(notebook: Path, repository: str = "") -> str:
     """A committed notebook, which has no build's parameters, with a first cell on running it."""
     document = json.loads(notebook.read_bytes())
-    address = f" ({repository})" * bool(repository)
-    text = HOW_TO_RUN.format(name=notebook.stem, address=address, clone=repository or "ADDRESS")
+    if repository:
+        get, upload, fetch = f"clone {repository}", "", f"git clone {repository} lengen"
+    else:
+        get = f'unpack `{ARCHIVE}`, the link "Get the code" at the foot of the book\'s pages'
+        upload, fetch = "upload that archive, ", f"tar xf {ARCHIVE}"
+    text = HOW_TO_RUN.format(name=notebook.stem, get=get, upload=upload, fetch=fetch)
     cell = {"cell_type": "markdown", "metadata": {}, "source": text}
     named = {"id": "how-to-run"} if document["nbformat_minor"] >= 5 else {}
     document["cells"].insert(0, cell | named)

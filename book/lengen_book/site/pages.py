@@ -1,6 +1,6 @@
 """What the prose pages get from a store: the ledger, the status tables and computed numbers.
 
-A page asks for each by a MyST substitution, such as `{{ ledger_summary }}` or `{{ ours["id"] }}`.
+A page asks for each by a MyST substitution, such as `{{ ledger_counts }}` or `{{ ours["id"] }}`.
 """
 
 import html
@@ -10,12 +10,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, get_args
 from urllib.parse import urlencode
 
+from lengen_book.experiments.multiverse.study import ELMAN
 from lengen_book.experiments.networks.grid import ROWS
-from lengen_book.figures import display, networks
-from lengen_book.figures.display import data_link, named_table
+from lengen_book.figures import display, failure, networks
+from lengen_book.figures.display import data_link, named_table, viewer_address
 from lengen_book.figures.downloads import as_csv
 from lengen_book.ledger.alternatives import Readings, with_alternatives
-from lengen_book.ledger.claims import SOURCES, Row, ledger_table, rows_file
+from lengen_book.ledger.anchors import setting_anchor
+from lengen_book.ledger.claims import SOURCES, Row, ledger_table, linked_claim, rows_file
 from lengen_book.ledger.findings import Correlation, Count, Estimate
 from lengen_book.ledger.measures import benchmarks as benchmark_measures
 from lengen_book.ledger.measures import crasp as crasp_measures
@@ -36,46 +38,96 @@ def from_ledger(
     """Every substitution that the book's pages may use."""
     readings = Readings.of(store, {row.claim.id: row.claim for row in rows})
     rows = with_alternatives(rows, store, readings)
-    caption = (
-        'The headline claims. The <a href="ledger.html">ledger</a> has all '
-        f"{len(rows)}, and the rules behind the verdicts."
-    )
-    headlines = ledger_table(
-        [row for row in rows if row.claim.headline], caption, root="", name="headline-claims"
-    )
+    differing = [row for row in rows if row.verdict == "differs" and not row.claim.repeats]
     return {
         "scale": str(store.scale),
-        "headline": _headline(store) if store.has_table(ROWS) else "",
+        "scale_notice": _scale_notice(store),
+        "failure": _failure(store) if store.has_table(ROWS) else "",
+        "verdicts_by_k": _verdicts_by_k(store) if store.has_table(ROWS) else "",
         "ledger_counts": _counts(store, rows),
-        "ledger_summary": f"{_counts(store, rows)}\n\n{headlines}",
         "ledger": {source: _source_table(source, rows) for source in SOURCES},
-        "ours": {row.claim.id: row.ours for row in rows},
+        "central": ledger_table(
+            [row for row in rows if row.claim.headline],
+            "The paper's central claims, whatever their verdict. The ledger has all the others, "
+            "with our settings and the test behind each verdict.",
+            root="",
+            name="central",
+        ),
+        "differing": ledger_table(
+            differing, f"All {len(differing)} claims that differ.", root="", name="differing"
+        ),
+        "held_out": _held_out(readings),
+        "claims_on": dict(Counter(setting_anchor(s) for row in rows for s in row.claim.settings)),
+        "ours": {row.claim.id: _to_ledger(row, row.ours) for row in rows},
         "theirs": {row.claim.id: row.claim.value for row in rows},
-        "verdict": {row.claim.id: row.label for row in rows},
-        "tally": _tally(rows),
+        "verdict": {row.claim.id: _to_ledger(row, row.label) for row in rows},
         "value": _values(store) | readings.values(),
         "status": _status(store, chapter_seconds),
     }
 
 
-def _headline(store: Store) -> str:
+def _to_ledger(row: Row, text: str) -> str:
+    return f'<a href="ledger.html#claim-{row.claim.id}">{text}</a>'
+
+
+def _failure(store: Store) -> str:
+    if (table := failure.false_alarm(store)).empty:
+        return ""
+    folder, seed, length = table.iloc[0][["folder", "seed", "train_length"]]
     caption = (
-        "Elman networks that detect $k$ ones in a row; like the paper, we did not run $k=11$. The "
-        "first three panels have every two-phase network that is persistent and margin-certified. "
-        "Our recipe was run at five values of $k$; it trains with noise, on longer words labelled "
-        "by a learned automaton, and may restart three times."
+        "This recurrent network was trained to say whether a string of bits contains "
+        f"<code>111</code>. It is right on every string of up to {length} bits. On this one, of "
+        f"{len(table)}, it sees a <code>111</code> that is not there. "
+        f'<a href="{html.escape(viewer_address(folder, seed, "".join(table["symbol"])))}">Try it '
+        "on strings of your own.</a>"
+    )
+    alt = (
+        "A network's answer after each bit of a string with no 111. It stays on the side of no "
+        "through the training length and beyond, and crosses to yes at the last bit."
+    )
+    display.style()
+    return display.named_figure("failure", failure.answers(table), caption, alt)
+
+
+def _verdicts_by_k(store: Store) -> str:
+    caption = (
+        "Our prover's verdicts on networks that detect $k$ ones in a row; like the paper, we did "
+        "not run $k=11$. The first three panels have every network from the paper's recipe that "
+        "passes both of its tests. Our recipe was run at five values of $k$."
     )
     alt = (
         "Four panels of stacked bars of the shares proved, unknown and refuted, for each k. "
         "Networks from our reconstruction of the paper's recipe are almost all proved never to "
-        "forget the bare pattern, but forget after some prefix, or are wrong on some word ever "
+        "forget a match at the start, but forget later ones, or are wrong on some word, ever "
         "more often as k grows. Networks from our recipe are mostly proved right."
     )
     file = f"tables/{ROWS}.csv"
     origin = f'<span class="lengen-source">Data: {data_link(file, file, "data/")}.</span>'
     display.style()
     figure = networks.headline(store)
-    return display.named_figure("headline", figure, display.inline(caption), alt, origin)
+    return display.named_figure("verdicts-by-k", figure, display.inline(caption), alt, origin)
+
+
+def _held_out(readings: Readings) -> str:
+    if (best := readings.confirmed.get(ELMAN.table)) is None:
+        return ""
+    found, values = best.set_index("claim"), readings.values()
+    cells = [
+        [
+            linked_claim(row.claim, root=""),
+            html.escape(row.claim.value),
+            f"{row.ours}: {row.verdict}",
+            "{successes}/{trials}: {verdict}".format(**found.loc[row.claim.id]),
+        ]
+        for row in readings.first
+    ]
+    caption = (
+        f"Numbers that were not used in the fit. Not differing: {values['first_alike']} under "
+        f"the first reconstruction, and {values['held_out_alike']} under the best fit. Here we "
+        'test by our own definition the claims that the ledger calls "not comparable".'
+    )
+    headings = ["Claim", "Theirs", "First reconstruction", "Best fit"]
+    return named_table("held-out", headings, cells, caption)
 
 
 def _tally(rows: Sequence[Row]) -> dict[str, int]:
@@ -86,8 +138,10 @@ def _tally(rows: Sequence[Row]) -> dict[str, int]:
 def _counts(store: Store, rows: Sequence[Row]) -> str:
     badges = " ".join(
         f'<a class="verdict {verdict.replace(" ", "-")}" '
-        f'href="ledger.html?{urlencode({"verdict": verdict})}">{verdict}: {count}</a>'
+        f'href="ledger.html?{urlencode({"verdict": verdict})}#ledger-filters">'
+        f"{verdict}: {count}</a>"
         for verdict, count in _tally(rows).items()
+        if count
     )
     if store.scale == "paper":
         tested = sum(
@@ -96,19 +150,24 @@ def _counts(store: Store, rows: Sequence[Row]) -> str:
             if row.verdict != "not comparable" and not row.claim.repeats
         )
         return (
-            f"<p>{badges}</p><p><small>These verdicts are on our first reconstruction. Of "
-            f"{tested} sampled figures, chance alone would make up to {LEVEL * tested:.1f} differ, "
-            f"on average. {sum(bool(row.claim.repeats) for row in rows)} more rows repeat the "
-            "evidence of another, and are not counted.</small></p>"
+            f"<p>{badges}</p><p><small>The verdicts on all claims of both papers. {tested} of the "
+            f"claims are sampled figures, and by chance alone about {LEVEL * tested:.0f} of those "
+            f"would differ. {sum(bool(row.claim.repeats) for row in rows)} more rows of the ledger "
+            "repeat the evidence of another, and are not counted.</small></p>"
         )
+    return f"<p>{badges}</p>{_scale_notice(store)}"
+
+
+def _scale_notice(store: Store) -> str:
     return (
-        f"<p>{badges}</p><p><strong>This copy was computed at {store.scale} scale</strong>, on too "
-        "few runs to judge a sampled claim. <code>make book</code> shows the paper-scale runs.</p>"
-    )
+        f"<p><strong>This copy was computed at {store.scale} scale</strong>, on too few runs to "
+        "judge a sampled claim, so its numbers need not bear out its words. <code>make book</code> "
+        "shows the paper-scale runs.</p>"
+    ) * (store.scale != "paper")
 
 
 def _source_table(source: str, rows: Sequence[Row]) -> str:
-    caption = f"The column Source holds the figures and statements of {SOURCES[source]}."
+    caption = f"The column Theirs holds the figures and statements of {SOURCES[source]}."
     own = [row for row in rows if row.claim.source == source]
     return ledger_table(own, caption, root="", full=True, name=f"ledger-{source}")
 

@@ -8,24 +8,30 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from safetensors.numpy import load
 
-from lengen_book.experiments.networks import kept_certificates
+from lengen_book.experiments.networks import auditing, kept_certificates
 from lengen_book.experiments.networks.grid import ROWS, rows_of
+from lengen_core.certificates import verify
 from lengen_core.certificates.checker.certificate import Certificate, fingerprint, read_certificate
+from lengen_core.certificates.checker.claims import is_absorbing
 from lengen_core.files import write_atomic
+from lengen_core.languages import DFA
+from lengen_core.rnn.dynamics import trajectory
+from lengen_core.rnn.network import Network
 from lengen_core.rnn.reading.weights import read_network
+from lengen_core.runs.restarts import NO_HURRY
 from lengen_core.runs.store import Store
 from lengen_core.specs import parse_automaton
 
 FOLDER = "viewer"
-_FAILURES = {
-    "false alarm": "wrongly == 'accepted'",
-    "missed or forgotten match": "wrongly == 'rejected'",
-}
+_FALSE_ALARM, _FORGETS = "false alarm", "forgotten match"
 _TENSORS = {f"rnn.{kind}_{of}_l0" for kind in ("weight", "bias") for of in ("ih", "hh")}
-_FEATURED = ("k3-two-phase", "k5-two-phase", "k8-two-phase", "gru-two-phase", "lstm-two-phase")
+_FEATURED = {f"k{k}-two-phase": f"{k} ones in a row" for k in (3, 5, 8)} | {
+    f"{cell}-two-phase": f"3 ones in a row, {cell.upper()}" for cell in ("gru", "lstm")
+}
 
 
 def write_viewer(store: Store, site: Path, of: str = "*") -> None:
@@ -34,14 +40,15 @@ def write_viewer(store: Store, site: Path, of: str = "*") -> None:
         return _write(site, "index", {"settings": [], "examples": []})
     rows = rows_of(store, *of.split()).query("status == 'trained'").dropna(subset="verdict")
     rows = rows.groupby("folder").filter(lambda own: _can_run(store.root / _weights(own.iloc[0])))
-    proofs, settings = _proofs(store, {*map(_weights, rows.itertuples())}), []
+    proofs, groups = _proofs(store, {*map(_weights, rows.itertuples())}), {}
     for folder, own in rows.groupby("folder"):
-        _write(site, folder, _networks(store, own.drop_duplicates("seed"), proofs))
-    keys = ["condition", "language", "cell", "hidden", "train_length", "folder"]
-    for condition, language, cell, hidden, length, folder in rows.groupby(keys).groups:
-        label = f"{condition}: {language}, {cell} of {hidden} units, length {length}"
-        settings.append({"folder": folder, "label": label})
-    _write(site, "index", {"settings": settings, "examples": _examples(rows, proofs)})
+        groups[folder] = _networks(store, own.drop_duplicates("seed"), proofs)
+        _write(site, folder, groups[folder])
+    settings = [
+        {"folder": row.folder, "label": f"{_described(row)}, length {row.train_length:.0f}"}
+        for row in rows.drop_duplicates("folder").sort_values("folder").itertuples()
+    ]
+    _write(site, "index", {"settings": settings, "examples": _examples(rows, groups, proofs)})
 
 
 def _write(site: Path, name: str, data: object) -> None:
@@ -81,8 +88,13 @@ def _networks(store: Store, rows: pd.DataFrame, proofs: dict[str, Certificate]) 
     audit = pd.read_csv(folder / first["folder"] / "verdicts.csv", dtype={"counterexample": str})
     words, seeds = audit.set_index("seed")["counterexample"].fillna(""), {}
     for row in rows.itertuples():
-        weights = base64.b64encode((store.root / _weights(row)).read_bytes()).decode()
-        seeds[row.seed] = {"verdict": row.verdict, "word": words[row.seed], "weights": weights}
+        file = store.root / _weights(row)
+        seeds[row.seed] = {
+            "verdict": row.verdict,
+            "forgets": row.forgot == "refuted",
+            "words": _wrong_words(file, dfa, row, words[row.seed]),
+            "weights": base64.b64encode(file.read_bytes()).decode(),
+        }
         if proof := proofs.get(_weights(row)):
             seeds[row.seed]["boxes"] = proof.model_dump()["boxes"]
     about = {"language": first["language"], "cell": first["cell"], "from": int(first["min_length"])}
@@ -90,21 +102,60 @@ def _networks(store: Store, rows: pd.DataFrame, proofs: dict[str, Certificate]) 
     return about | automaton | {"seeds": seeds}
 
 
-def _examples(rows: pd.DataFrame, proofs: dict[str, Certificate]) -> list[dict[str, object]]:
-    """The failures with the best margin, and then each network whose proof is stored."""
-    found = []
-    for condition in _FEATURED:
-        for kind, query in _FAILURES.items():
-            own = rows[rows["condition"] == condition].query(f"persistent and {query}")
-            best = own[own["wrong_at"] <= 200].sort_values("margin").tail(1)
-            found += [(row, kind) for row in best.itertuples()]
-    distinct = rows.sort_values("condition").drop_duplicates(["folder", "seed"])
-    found += [(row, "proof") for row in distinct.itertuples() if _weights(row) in proofs]
-    return [
-        {
-            "folder": row.folder,
-            "seed": row.seed,
-            "label": f"{kind}: {row.condition}, seed {row.seed}",
+def _wrong_words(weights: Path, dfa: DFA, row: Any, stored: str) -> dict[str, str]:
+    """The network's counterexamples by their kind, with any on which it forgets first.
+
+    The audit keeps one word for a network, if that is short, so the others are found again.
+    """
+    if row.verdict != "refuted" and row.forgot != "refuted":
+        return {}
+    network, start = read_network(weights), int(row.min_length)
+    if row.verdict == "refuted" and not stored:
+        stored = auditing.decided(network, dfa, start).counterexample or ""
+    words = {_kind(network, dfa, stored, start): stored} if stored else {}
+    if row.forgot == "refuted" and _FORGETS not in words:
+        limits: dict[str, Any] = {
+            "min_length": start,
+            "timeout": NO_HURRY,
+            "effort": auditing.EFFORT,
         }
-        for row, kind in found
+        if word := verify(network, dfa, claim="confinement", **limits).counterexample:
+            return {_FORGETS: word} | words
+    return words
+
+
+def _kind(network: Network, dfa: DFA, word: str, start: int) -> str:
+    if not dfa.accepts(word):
+        return _FALSE_ALARM if is_absorbing(dfa) else "wrongly accepted word"
+    if not is_absorbing(dfa):
+        return "wrongly rejected word"
+    due = next(n for n in range(start, len(word) + 1) if dfa.accepts(word[:n]))
+    symbols = np.array([[dfa.alphabet.index(symbol)] for symbol in word])
+    accepted = network.logit(trajectory(network, symbols))[due - 1 :] > 0
+    return _FORGETS if accepted.any() else "missed match"
+
+
+def _examples(
+    rows: pd.DataFrame, groups: dict[str, Any], proofs: dict[str, Certificate]
+) -> list[dict[str, object]]:
+    """The failures with the best margin, and then each network whose proof is stored."""
+
+    def word(row: Any, kind: str) -> str:
+        return str(groups[row.folder]["seeds"][row.seed]["words"].get(kind, ""))
+
+    found = []
+    for condition, name in _FEATURED.items():
+        own = rows[rows["condition"] == condition].query("persistent").sort_values("margin")
+        for kind in (_FALSE_ALARM, _FORGETS):
+            short = [row for row in own.itertuples() if 0 < len(word(row, kind)) <= 200]
+            found += [(row, kind, f"{name}, two-phase") for row in short[-1:]]
+    distinct = rows.sort_values("condition").drop_duplicates(["folder", "seed"])
+    found += [(r, "proof", _described(r)) for r in distinct.itertuples() if _weights(r) in proofs]
+    return [
+        {"folder": row.folder, "seed": row.seed, "kind": kind, "label": f"{kind}: {name}"}
+        for row, kind, name in found
     ]
+
+
+def _described(row: Any) -> str:
+    return f"{row.language}, {row.cell} of {row.hidden:.0f} units, recipe {row.recipe}"

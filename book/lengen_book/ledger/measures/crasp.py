@@ -97,7 +97,7 @@ def _on_pairs(store: Store, smaller: str, larger: str) -> Statement:
     holds = table[smaller] <= table[larger] + 1e-12  # the logarithms are rounded
     ours = f"proved; holds on {holds.sum():,} of {len(table):,} random pairs"
     rows = table.filter(["first", "second", "heads", "precision", "k", smaller, larger])
-    how = f"`{COUNTED}` means `{smaller}` is at most `{larger}`"
+    how = f"The column `{COUNTED}` marks those whose `{smaller}` is at most `{larger}`"
     return Statement(bool(holds.all()), ours, data, rows=rows.assign(counted=holds), how=how)
 
 
@@ -126,7 +126,7 @@ def rasp_l_conjecture(store: Store) -> Statement:
         f"trained to $2T$ or more, {runs[COUNTED].sum()} of {len(runs)} are right "
         f"on every word to length {tested}; mean accuracy there {runs['accuracy'].mean():.1%}"
     )
-    how = f"`{COUNTED}` means `right_to` is the test length; the mean of `accuracy`"
+    how = f"The column `{COUNTED}` marks those right to the test length; the mean of `accuracy`"
     return Statement(None, ours, data, rows=runs, how=how)
 
 

@@ -25,6 +25,7 @@ from lengen_book.ledger.findings import (
     Statement,
 )
 from lengen_book.ledger.verdicts import LEVEL, judge
+from lengen_book.ledger.wording import criterion
 from lengen_core.rnn.evaluation import PERSISTENT
 from lengen_core.rnn.margin import TIGHT
 from lengen_core.runs.store import NotRun, Store
@@ -60,7 +61,7 @@ def _listed(rows: pd.DataFrame, *queries: str, **columns: pd.Series) -> pd.DataF
 
 
 def _tally(rows: pd.DataFrame, data: str, meaning: str) -> Count:
-    how = f"`{COUNTED}` means {meaning}"
+    how = f"The column `{COUNTED}` marks those that {meaning}"
     return Count(int(rows[COUNTED].sum()), len(rows), data, rows=rows, how=how)
 
 
@@ -71,7 +72,7 @@ def _correlation(rows: pd.DataFrame, data: str, x: str, y: str) -> Correlation:
 
 def _by_condition(holds: bool | None, ours: str, rows: pd.DataFrame, meets: str) -> Statement:
     listed = _listed(rows, meets, counted=rows.eval(meets))
-    how = f"`{COUNTED}` means `{meets}`, by `condition`"
+    how = f"The column `{COUNTED}` marks those that {criterion(meets)}; count by `condition`"
     return Statement(holds, ours, data_of(rows), rows=listed, how=how)
 
 
@@ -79,7 +80,7 @@ def count(store: Store, of: str, meets: str, among: str = "") -> Count:
     """How many networks of the conditions `of` meet a criterion, among those that meet another."""
     rows = _among(store, of, among)
     listed = _listed(rows, meets, among, counted=rows.eval(meets))
-    return _tally(listed, data_of(rows), f"`{meets}`")
+    return _tally(listed, data_of(rows), criterion(meets))
 
 
 def false_positives(store: Store, of: str) -> Count:
@@ -115,7 +116,9 @@ def diagnostic(store: Store, x: str, y: str = "persistence") -> Correlation:
 def extraction_misleads(store: Store) -> Statement:
     """Whether some network fails although the automaton extracted from it is the target."""
     table, data = _table(store, "standard-diagnostics", "dfa_perfect == 1")
-    found = _tally(table.assign(counted=table["persistence"] < PERSISTENT), data, "not persistent")
+    found = _tally(
+        table.assign(counted=table["persistence"] < PERSISTENT), data, "are not persistent"
+    )
     ours = f"{found.successes} of {found.trials} such networks fail"
     return Statement(found.successes > 0 or None, ours, data, rows=found.rows, how=found.how)
 
@@ -124,7 +127,9 @@ def singular_values(store: Store, low: float, high: float = math.inf) -> Stateme
     """Whether the largest singular value of most baselines lies in a range."""
     table, data = _table(store, "standard-diagnostics")
     sigma = table["sigma_max"]
-    found = _tally(table.assign(counted=sigma.between(low, high)), data, "`sigma_max` is in range")
+    found = _tally(
+        table.assign(counted=sigma.between(low, high)), data, "have `sigma_max` in range"
+    )
     ours = f"{sigma.min():.2f} to {sigma.max():.2f}; {found.successes} of {len(sigma)} in range"
     holds = found.successes >= MOST * len(sigma)
     return Statement(holds, ours, data, rows=found.rows, how=found.how)
@@ -145,7 +150,7 @@ def gap_bound(store: Store) -> Statement:
     """Equation 1 in each dimension whose sampled states meet its precondition."""
     table, data = _table(store, "dimensions", "same_sign")
     within = ~(table["step_gap"] > table["bound"] + 1e-8)
-    found = _tally(table.assign(counted=within), data, "`step_gap` is at most `bound`")
+    found = _tally(table.assign(counted=within), data, "have a `step_gap` of at most `bound`")
     ours = f"holds in {found.successes} of {found.trials} dimensions"
     return Statement(bool(within.all()), ours, data, rows=found.rows, how=found.how)
 
@@ -162,7 +167,7 @@ def preconditions(store: Store) -> Count:
     tight = table["gap"] < TIGHT
     units = table[["seed"]].assign(tight=tight, tight_of_both_signs=tight & ~table["same_sign"])
     rows = units.groupby("seed", as_index=False).sum().eval("counted = tight_of_both_signs == 0")
-    return _tally(rows, data, "no tight dimension takes both signs")
+    return _tally(rows, data, "have no tight dimension of both signs")
 
 
 def predicted_gaps(store: Store) -> Correlation:
@@ -211,7 +216,7 @@ def rescued(store: Store) -> Count:
     """The failing networks that some single clamp makes persistent."""
     table, data = _table(store, "clamping", f"before < {FAILING}")
     rows = _one_clamp(table, table["after"] >= PERSISTENT, lowest=False)
-    return _tally(rows, data, "persistent `after` its best clamp")
+    return _tally(rows, data, "are persistent `after` their best clamp")
 
 
 def broken(store: Store) -> Count:
@@ -219,13 +224,15 @@ def broken(store: Store) -> Count:
     table, data = _table(store, "clamping", f"before >= {PERSISTENT}")
     breaks = table.eval(f"tight == 1 and value == 0 and after < {FAILING}")
     rows = _one_clamp(table, breaks, lowest=True)
-    return _tally(rows, data, "failing `after` a `tight` dimension is held at 0")
+    return _tally(rows, data, "fail `after` a `tight` dimension is held at 0")
 
 
 def million(store: Store) -> Count:
     """The certified networks that get every sampled uniform word of a million symbols right."""
     table, data = _table(store, "million")
-    return _tally(table.assign(counted=table["uniform"] == 1), data, "`uniform == 1`")
+    return _tally(
+        table.assign(counted=table["uniform"] == 1), data, "get every `uniform` word right"
+    )
 
 
 def tight_correlation(store: Store, of: str) -> Correlation:
@@ -388,43 +395,26 @@ VALUES: dict[str, Callable[[Store], object]] = {
     "networks": lambda store: f"{len(rows_of(store, *PAPER.split(), 'joint-*', 'prefix-*')):,}",
     "two_phase_persistent": _share(MAIN, "persistent"),
     "two_phase_certified": _share(MAIN, "certified"),
-    "certified_refuted": _share(MAIN, "refuted", "certified and persistent"),
-    "certified_proved": _share(MAIN, "proved", "certified and persistent"),
+    "passing": _number(MAIN, _BOTH),
+    "certified_refuted": _share(MAIN, "refuted", _BOTH),
+    "certified_refuted_share": _percent(MAIN, "refuted", _BOTH),
     "confined_after_pattern": _share(MAIN, "after_pattern == 'proved'", _BOTH),
     "confined_early": _early("proved"),
-    "forgot_early": _early("refuted"),
-    "forgot_only_late": _early("proved", "forgot == 'refuted'"),
     "unknown_only_late": _early("proved", "forgot == 'unknown'"),
-    "confined": _share(MAIN, "forgot == 'proved'", _BOTH),
+    "confined": _number(MAIN, "forgot == 'proved'", _BOTH),
     "forgot": _number(MAIN, "forgot == 'refuted'", _BOTH),
     "confinement_unknown": _number(MAIN, "forgot == 'unknown'", _BOTH),
     "false_alarms": _number(MAIN, "false_alarm == 'refuted'", _BOTH),
-    "missed": _number(MAIN, "missed == 'refuted'", _BOTH),
-    "refuted_false_alarms": _share(MAIN, "wrongly == 'accepted'", f"{_BOTH} and refuted"),
     "refuted_rarely": _share(MAIN, "wrong_words == 0", f"{_BOTH} and refuted"),
-    **{f"refuted_k{k}": _percent(f"k{k}-two-phase", "refuted", _BOTH) for k in (3, 4, 5)},
-    "refuted_from_k6": _percent("k[6-9]-two-phase k1?-two-phase", "refuted", _BOTH),
-    "after_pattern_refuted": _number(MAIN, "after_pattern == 'refuted'", _BOTH),
     "gru_after_pattern": _share("gru-two-phase", "after_pattern == 'proved'", _BOTH),
-    "gru_after_pattern_refuted": _number("gru-two-phase", "after_pattern == 'refuted'", _BOTH),
-    "confined_to_k4": _number("k[34]-two-phase", "forgot == 'proved'", _BOTH),
-    **{f"forgot_k{k}": _percent(f"k{k}-two-phase", "forgot == 'refuted'", _BOTH) for k in (3, 10)},
-    "rare_to_k5": _share("k[3-5]-two-phase", "wrong_words == 0", f"{_BOTH} and refuted"),
-    "rare_from_k9": _share(
-        "k9-two-phase k1?-two-phase", "wrong_words == 0", f"{_BOTH} and refuted"
-    ),
-    "proved_k3_baseline": _share("k3-baseline-mixed", "proved"),
-    "proved_k3_two_phase": _share("k3-two-phase", "proved", "seed < 20"),
-    "small_baseline": _share("k6-h11-baseline", "persistent"),
     "one_rate_passing": _share("k?-two-phase-one-rate", _BOTH),
-    "k12_persistent": _share("k12-two-phase", "persistent"),
+    "one_rate_right": _share("k?-two-phase-one-rate", "exact_at_length"),
     "equal_baseline": _on_equal_terms("k5-baseline-mixed"),
     "equal_two_phase": _on_equal_terms("k5-two-phase"),
-    "one_rate_right": _share("k?-two-phase-one-rate", "exact_at_length"),
     "provable_first": _number("provable-long-*", "proved and attempts == 1"),
     "provable_k12_first": _share("provable-long-k12", "proved and attempts == 1"),
     "provable_short_k12": _share("provable-short-k12", "proved"),
-    "elman_decided": _share(PAPER, "~unknown", "cell == 'elman' and condition != 'dyck'"),
     "provable_proved": _share("provable-long-*", "proved"),
     "provable_short_proved": _share("provable-short-*", "proved"),
 }
+"""The numbers that the prose pages quote."""
