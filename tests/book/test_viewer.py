@@ -155,7 +155,7 @@ def test_the_charts_follow_their_column(visit):
 
 def test_an_error_before_the_training_length_is_reported(visit):
     row = rows_of(STORE, "k3-baseline").query("proved and errors_up_to_length > 0").iloc[0]
-    tried = (format(number, "08b") for number in range(256))
+    tried = (format(number, f"0{n}b") for n in range(1, 9) for number in range(2**n))
     word = next(w for w in tried if (pytorch_logits(row, w)[-1] > 0) != ("111" in w))
     about = visit(network=row.folder, seed=row.seed, word=word).inner_text("[data-part=about]")
     assert "On this word it errs after" in about and "no error" not in about
