@@ -179,10 +179,6 @@ def test_a_guess_that_is_never_right_does_not_settle(store):
     assert theory.gold_limit(store).holds is False
 
 
-def test_the_numbers_in_prose_leave_out_lower_bounds(store):
-    assert [int(value(store)) for value in crasp.VALUES.values()] == [3, 4, 40]
-
-
 def test_every_measure_is_tested_both_ways():
     measures = {
         function

@@ -1,6 +1,7 @@
 """Tables of the multiverse, with claims and settings in words. Their files keep the stored keys."""
 
 import html
+import re
 
 import pandas as pd
 
@@ -21,8 +22,13 @@ def show_robustness(study: Multiverse, name: str, outcomes: pd.DataFrame, of: st
         f"The share of reconstructions under which each claim holds ({tally}). The last column "
         "gives that share under the best and the worst value of the deciding setting."
     )
-    shown["decided by"] = table["decided by"].map(named)
+    shown["decided by"] = table["decided by"].map(_decided)
     _show(study, name, table, pd.DataFrame(shown), caption, of)
+
+
+def _decided(text: str) -> str:
+    """From "weights: 1 40%, 100 4%" to the setting's name and "40% with 1; 4% with 100"."""
+    return re.sub(r": (.+?) (\d+%), (.+) (\d+%)", r": \2 with \1; \4 with \3", named(text))
 
 
 def show_fit(study: Multiverse, name: str, family: Family, outcomes: pd.DataFrame) -> None:

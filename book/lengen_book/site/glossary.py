@@ -28,7 +28,7 @@ class Entry:
 
 def link_page(app: Sphinx, page: str, template: str, context: dict[str, Any], tree: object) -> None:
     """Sphinx's handler. It works on the HTML, since captions and tables are HTML from the start."""
-    if page != PAGE and "body" in context:
+    if page != PAGE and not page.startswith("api/") and "body" in context:
         entries = _entries(app.env.get_doctree(PAGE))
         context["body"] = linked(context["body"], entries, context["pathto"](PAGE))
 

@@ -20,7 +20,6 @@ from lengen_book.ledger.anchors import setting_anchor
 from lengen_book.ledger.claims import SOURCES, Row, ledger_table, linked_claim, rows_file
 from lengen_book.ledger.findings import Correlation, Count, Estimate
 from lengen_book.ledger.measures import benchmarks as benchmark_measures
-from lengen_book.ledger.measures import crasp as crasp_measures
 from lengen_book.ledger.measures import networks as network_measures
 from lengen_book.ledger.verdicts import LEVEL, Verdict
 from lengen_core.runs.store import NotRun, Store, provenance
@@ -173,7 +172,7 @@ def _source_table(source: str, rows: Sequence[Row]) -> str:
 
 
 def _values(store: Store) -> dict[str, str]:
-    values, known = {}, crasp_measures.VALUES | network_measures.VALUES | benchmark_measures.VALUES
+    values, known = {}, network_measures.VALUES | benchmark_measures.VALUES
     for name, compute in known.items():
         try:
             values[name] = str(compute(store))

@@ -1,7 +1,5 @@
 """The slides' claims about C-RASP, measured on the stored tables."""
 
-from collections.abc import Callable
-
 import pandas as pd
 
 from lengen_book.experiments.crasp.bound import polynomial_bound
@@ -156,15 +154,3 @@ def sampled_training(store: Store) -> Illustrated:
     )
     ours = f"targets found from {largest['words'].max():,} words: {', '.join(parts)}"
     return Illustrated(ours, data, rows=largest, how="count `exact`, by `source`")
-
-
-def _largest_exact(store: Store, heads: int) -> "pd.Series[int]":
-    table = store.table("crasp_two_layer")
-    return table[table["exact"] & (table["heads"] == heads)].iloc[-1]
-
-
-VALUES: dict[str, Callable[[Store], object]] = {
-    "crasp_one_layer_precision": lambda store: store.table("crasp_one_layer")["precision"].max(),
-    "crasp_two_head_precision": lambda store: _largest_exact(store, 2)["precision"],
-    "crasp_two_head_length": lambda store: _largest_exact(store, 2)["length"],
-}
