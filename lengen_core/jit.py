@@ -45,11 +45,6 @@ def jit(*, cache: bool = True, slow: str = "", **options: Any) -> Callable[[F], 
     return decorate
 
 
-def is_compiled(kernel: Any) -> bool:
-    """Whether a kernel is ready, in this process or on disk."""
-    return bool(kernel.signatures or (isinstance(kernel._cache, _Cache) and kernel._cache.held()))
-
-
 def _announced(compile_: Callable[..., Any], name: str) -> Callable[..., Any]:
     def announced(*arguments: Any) -> Any:
         print(f"compiling {name} for this machine, in up to half a minute", file=sys.stderr)
@@ -75,13 +70,6 @@ class Compiling(event.TimingListener):  # type: ignore[misc]
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    def held(self) -> bool:
-        """Whether there is code from today's sources."""
-        self._stamp()
-        with suppress(Exception):  # a damaged index
-            return bool(self._cache_file._load_index())
-        return False
-
     def _stamp(self) -> None:
         if parts := sorted(set(_ingredients(self._py_func, set()))):
             self._cache_file._source_stamp = hashlib.sha256(

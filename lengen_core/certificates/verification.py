@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,14 +12,11 @@ from lengen_core.certificates.checker.certificate import Certificate, fingerprin
 from lengen_core.certificates.checker.claims import agreement
 from lengen_core.certificates.question import UNPROVABLE, Model, Question, Subject
 from lengen_core.certificates.question import Verification as Verification
-from lengen_core.deadlines import OutOfTime, loading, time_limit
+from lengen_core.deadlines import loading
 from lengen_core.errors import InputError
 from lengen_core.languages.specification import Automaton, Task
 from lengen_core.rnn.reading.graphs.terms import Unreadable
 from lengen_core.specs import alphabet_of
-
-_RECOGNISING = 0.7
-"""The share of the timeout that may go to finding a plain network in a module's trace."""
 
 
 @dataclass(frozen=True)
@@ -76,15 +72,11 @@ def verify(
     question = Question(dfa, claim, min_length, bos, eos, alphabet_of(dfa, alphabet))
     model, started = question.read(network), time.process_time()
     with loading(verify):  # `check` loads neither Numba nor the search
-        from lengen_core.certificates.search.inquiry import Inquiry
-        from lengen_core.certificates.search.system import Budget
+        from lengen_core.certificates.portfolio import decide
 
-    budget = Budget(1, timeout)
-    with suppress(OutOfTime), time_limit(_RECOGNISING * timeout):
-        model = question.simplest(model)
     with np.errstate(all="ignore"):  # a ReLU network may overflow
-        found = Inquiry(question, model, budget.seconds, effort).verdict()
-    return replace(found, network=str(model), seconds=time.process_time() - started)
+        found = decide(question, model, timeout, effort)
+    return replace(found, seconds=time.process_time() - started)
 
 
 def check(

@@ -123,11 +123,13 @@ def measure(
     as_json: Json = False,
 ) -> None:
     """Sample a network's persistence, margin and accuracy by length. For a proof, use verify."""
-    from lengen_core.certificates.search.falsifier import falsify
-    from lengen_core.deadlines import TIMEOUT, deadline_after
+    from lengen_core.certificates.budget import Budget
+    from lengen_core.certificates.refuter import refute
+    from lengen_core.certificates.refuter.module import ModuleTarget
+    from lengen_core.certificates.refuter.search import Refuter
+    from lengen_core.deadlines import TIMEOUT
     from lengen_core.languages.dfa import DFA
     from lengen_core.rnn.evaluation import accuracy_by_length, persistence
-    from lengen_core.rnn.hard_words import HardWords
     from lengen_core.rnn.margin import margin
     from lengen_core.rnn.network import Network
     from lengen_core.rnn.reading.black_box import BlackBox
@@ -162,13 +164,12 @@ def measure(
     fields["accuracy_by_length"] = _nulled(shares.mean(axis=1).to_dict())
     fields["accuracy_by_kind"] = {n: _nulled(row) for n, row in shares.to_dict("index").items()}
     box = BlackBox(network, alphabet_of(dfa)) if isinstance(network, Network) else network
-    source = HardWords(dfa, box.alphabet, seed)
-    found = falsify(box, source, deadline=deadline_after(TIMEOUT), effort=_SEARCH_EFFORT)
-    shortest = None if found.word is None else found.shortest
-    fields |= {"counterexample": found.word, "shortest": shortest, "search": found.reason}
+    found = refute(Refuter(ModuleTarget(box, dfa, 1, Budget(_SEARCH_EFFORT, TIMEOUT)), seed))
+    shortest = None if found.counterexample is None else found.shortest
+    fields |= {"counterexample": found.counterexample, "shortest": shortest, "search": found.reason}
     lines.append(f"search: {found.reason}")
-    if found.word is not None:
-        lines.append(counterexample(found.word, found.shortest))
+    if found.counterexample is not None:
+        lines.append(counterexample(found.counterexample, found.shortest))
     shown = shares.reset_index().to_string(index=False, na_rep="-", float_format="{:.3f}".format)
     answer(as_json, fields, "\n".join([*lines, f"accuracy on {count} words of each kind:", shown]))
 

@@ -14,6 +14,7 @@ from lengen_core.languages.alphabets import Alphabet, Language, spell
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import FREE
 from lengen_core.rnn import probes, sampling
+from lengen_core.rnn.labels import Labels
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.training.kernel import Stream
 from lengen_core.specs import alphabet_of
@@ -126,21 +127,18 @@ def _run_accuracy(
     deadline: float,
 ) -> list[float]:
     """One row of `accuracy_by_length`, for a model that is run on whole words."""
-    from lengen_core.rnn.hard_words import HardWords
     from lengen_core.rnn.reading.black_box import Unanswered, judge
 
     _check_size(length, count, _MOST_HELD // 8)
-    source, shares = HardWords(language, box.alphabet), dict.fromkeys(kinds, float("nan"))
-    source.deadline, binary = deadline, isinstance(language, DFA)
-    dfa = (
-        language.over(box.alphabet) if binary else DFA(box.alphabet, ((0,) * source.size,), (True,))
-    )
+    labels, shares = Labels(language, box.alphabet), dict.fromkeys(kinds, float("nan"))
+    size, binary = len(box.alphabet), isinstance(language, DFA)
+    dfa = language.over(box.alphabet) if binary else DFA(box.alphabet, ((0,) * size,), (True,))
     try:
         for kind in kinds if binary else {"uniform"} & {*kinds}:
             if drawn := [*probes.pieces(dfa, kind, length, count, seed)]:
                 words = np.concatenate(drawn).T.astype(np.int64)
                 with time_limit(time_left(deadline)):
-                    classes = source.classes(words)[:, 0]
+                    classes = labels(words)[:, 0]
                 margins, wrong = judge(box.logits(words, deadline)[:, -1], classes)
                 if (asked := classes != FREE).any():
                     shares[kind] = float(1 - (wrong | np.isnan(margins))[asked].mean())

@@ -3,6 +3,7 @@
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 
@@ -15,6 +16,10 @@ routine = jit(cache=False, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper
 inlined = jit(
     cache=False, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
 )
+merged = jit(cache=False, inline="always")
+"""For a large function with one caller. Compiled as part of that, it is optimised only once."""
+ZERO = np.int64(0)
+"""Numba compiles a function once more for a literal argument, which a plain 0 would be."""
 
 
 def _llvm(name: str) -> Any:

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from lengen_core.certificates.search.decision import decide
+from lengen_core.certificates.search.system import Budget
 
 from lengen_book.experiments.networks import analyses
 from lengen_book.experiments.networks.auditing import WAYS, audited, ways_wrong
 from lengen_core.certificates import Certificate, check, read_certificate, verify
 from lengen_core.certificates.checker import Invalid, claims, validate
-from lengen_core.certificates.search.decision import decide
-from lengen_core.certificates.search.system import Budget
 from lengen_core.errors import InputError
 from lengen_core.languages import DFA, contains, from_regex
 from lengen_core.languages.specification import Specification

@@ -12,14 +12,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-import lengen_core
-from lengen_core import certificates
-from lengen_core.certificates import verify
 from lengen_core.certificates.search import inquiry, refuter
 from lengen_core.certificates.search.partition import CELLS, Strategy
 from lengen_core.certificates.search.prover import Prover
 from lengen_core.certificates.search.system import Budget, couple
+
+import lengen_core
+from lengen_core import certificates
+from lengen_core.certificates import verify
 from lengen_core.languages import DFA, contains
 from lengen_core.rnn import Network, save_network
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 import torch
+from lengen_core.certificates.search.inquiry import Inquiry
 from safetensors.torch import load_file, save_file
 from torch import nn
 
 from lengen_core import InputError, InputWarning, check, deadlines, parse_language, verify
-from lengen_core.certificates.search.inquiry import Inquiry
 from lengen_core.languages import Grammar, contains, from_regex
 from lengen_core.languages.specification import Classes
 from lengen_core.rnn import accuracy_by_length, from_module, read_module, save_network

@@ -6,13 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
-from lengen_book.experiments.networks.grid import rows_of
-from lengen_core.certificates import check, verify
-from lengen_core.certificates.checker import Invalid
-from lengen_core.certificates.checker.certificate import read_certificate
-from lengen_core.certificates.checker.claims import as_claim
-from lengen_core.certificates.question import CLAIMS
 from lengen_core.certificates.search import decision
 from lengen_core.certificates.search.attempts import checked
 from lengen_core.certificates.search.patient import PatientProver
@@ -21,6 +14,13 @@ from lengen_core.certificates.search.refuter import Refuter
 from lengen_core.certificates.search.rulers import measure_rulers, place, value_at
 from lengen_core.certificates.search.system import Budget, couple
 from lengen_core.certificates.search.wanderer import Wanderer
+
+from lengen_book.experiments.networks.grid import rows_of
+from lengen_core.certificates import check, verify
+from lengen_core.certificates.checker import Invalid
+from lengen_core.certificates.checker.certificate import read_certificate
+from lengen_core.certificates.checker.claims import as_claim
+from lengen_core.certificates.question import CLAIMS
 from lengen_core.languages import contains
 from lengen_core.rnn import read_network
 from lengen_core.rnn.layers import prefix_logits

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from lengen_core.certificates.search.partition import Strategy
+from lengen_core.certificates.search.prover import CLOSED, Prover
+from lengen_core.certificates.search.system import Budget, couple
 from safetensors.torch import load_file
 from torch import nn
 
 from lengen_core.certificates import Certificate, check, checker, verify
-from lengen_core.certificates.search.partition import Strategy
-from lengen_core.certificates.search.prover import CLOSED, Prover
-from lengen_core.certificates.search.system import Budget, couple
 from lengen_core.errors import InputError
 from lengen_core.languages import DFA, contains, from_regex
 from lengen_core.rnn import read_network

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from lengen_core.certificates import verify
+from lengen_core.certificates.budget import Budget
 from lengen_core.certificates.checker.claims import is_absorbing
 from lengen_core.certificates.question import CLAIMS, Verification
-from lengen_core.certificates.search.decision import confirmed
+from lengen_core.certificates.refuter.network import NetworkTarget
+from lengen_core.certificates.refuter.search import Refuter
 from lengen_core.languages.alphabets import encode
 from lengen_core.languages.dfa import DFA, explore
 from lengen_core.languages.specification import Specification
@@ -93,7 +95,8 @@ def ways_wrong(
         if isinstance(word, str):  # a rejected word may have been missed, forgotten or both
             symbols = encode(dfa.alphabet, word)
             tried = _to_first_match(dfa, symbols, start) if way == "missed" else symbols
-            if confirmed(network, CLAIMS[claim](language), np.array(tried, np.int64), start):
+            refuter = Refuter(NetworkTarget(network, CLAIMS[claim](language), start, Budget()))
+            if refuter.confirm(np.array(tried, np.int64)):
                 verdicts[way] = "refuted"
                 continue
         # All three proofs must enclose the states before the match, which is the hard part.

@@ -8,7 +8,7 @@ from lengen_core.certificates.checker import arithmetic
 from lengen_core.certificates.checker.arithmetic import Array, Zonotope
 from lengen_core.certificates.checker.certificate import Node
 from lengen_core.certificates.checker.enclosure import Enclosure
-from lengen_core.certificates.search.system import Integers
+from lengen_core.certificates.product import Integers
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import Classes
 from lengen_core.rnn.network import Network

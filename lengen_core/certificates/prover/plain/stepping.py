@@ -1,4 +1,4 @@
-"""A graph running beside a claim's automaton, for the searches that are written in NumPy."""
+"""A graph running beside a claim's automaton, with the checker's zonotopes."""
 
 import math
 from collections.abc import Mapping
@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lengen_core.certificates.budget import Budget
 from lengen_core.certificates.checker import arithmetic as sets
 from lengen_core.certificates.checker.arithmetic import Zonotope
 from lengen_core.certificates.checker.certificate import Box, Node
-from lengen_core.certificates.checker.claims import Claim
 from lengen_core.certificates.checker.enclosure import Enclosure
 from lengen_core.certificates.checker.validation import flatten
-from lengen_core.certificates.search.system import Array, Budget, Integers, tagged
-from lengen_core.certificates.search.tiling import Ruler
+from lengen_core.certificates.product import Array, Integers, tagged
+from lengen_core.certificates.prover.plain.partition import Metric
+from lengen_core.certificates.question import Subject
+from lengen_core.rnn.reading.graphs.cells import graph_of
 from lengen_core.rnn.reading.graphs.graph import Graph
 
 _ENTRIES = 400_000
@@ -23,9 +25,11 @@ _ENTRIES = 400_000
 
 
 class Stepper:
-    """Sets of states with their tags (`system.py`), moved a symbol at a time."""
+    """Sets of states with their tags (`product.py`), moved a symbol at a time."""
 
-    def __init__(self, graph: Graph, claim: Claim, min_length: int, budget: Budget) -> None:
+    def __init__(self, subject: Subject, budget: Budget) -> None:
+        model, claim, min_length, _ = subject
+        graph = model if isinstance(model, Graph) else graph_of(model)
         self.graph, self.model, self.budget = graph, Enclosure(graph), budget
         empty = self.model.empty() if min_length == 0 else None
         accepts = empty is not None and not self.model.lead(empty, np.array([0]))[0] > 0
@@ -39,18 +43,12 @@ class Stepper:
         self.deepest = max(1, min(40, sets.MAX_TERMS // n, int(62 / math.log2(self.symbols + 1))))
         self.batch = max(64, min(8192, 4_000_000 // (n * n)))
         """Nodes in all the trees that grow at once."""
-        self.spent = 0.0
         self._width = 2 * n + sum(
             len(o.data[0]) for o in graph.step.operations if o.kind == "affine"
         )
 
-    def charge(self, effort: float) -> None:
-        """Count nominal seconds."""
-        self.spent += effort
-        self.budget.effort -= effort
-
     def read(
-        self, hidden: Zonotope, tags: Integers, budget: Budget
+        self, hidden: Zonotope, tags: Integers
     ) -> tuple[Zonotope, Integers, NDArray[np.bool_]]:
         """The sets and tags after each symbol, and which are surely classified rightly."""
         n, columns = hidden.generators.shape[-2:]
@@ -69,7 +67,7 @@ class Stepper:
         self.budget.check()
         n, columns = hidden.generators.shape[-2:]
         work = len(tags) * self.symbols * self._width * (n + columns + 60)
-        self.charge(7e-4 + 6e-5 * len(self.graph.step.operations) + 2.5e-9 * work)
+        self.budget.charge(7e-4 + 6e-5 * len(self.graph.step.operations) + 2.5e-9 * work)
         after = self.after[tags].ravel()
         try:
             moved, features = map(flatten, self.model.step(sets.refresh(hidden)))
@@ -113,7 +111,7 @@ class Stepper:
         return Box(state=state, length=length, tree=branches(0, 1), age=age, **corners)
 
     @cached_property
-    def ruler(self) -> Ruler:
+    def metric(self) -> Metric:
         """Weights by how far a nudge to each coordinate moves the next states and logits."""
         graph, n, random = self.graph, len(self.edges), np.random.default_rng(0)
         count = max(2, min(32, 4096 // n))
@@ -134,5 +132,5 @@ class Stepper:
                 moves = np.nan_to_num(np.abs(values[:, :-1] - values[:, -1:])).sum(axis=(0, 2))
                 effect += moves / (moves.sum() + 1e-30)
         weights = effect / (effect.mean() + 1e-30) + 0.1
-        self.charge(3e-3)
-        return Ruler(weights / weights.sum(), scales)
+        self.budget.charge(3e-3)
+        return Metric(weights / weights.sum(), scales)

@@ -1,29 +1,32 @@
-"""The proof of a network that was trained to track its automaton: one box for each move."""
+"""An invariant that closes in one step, with one box for each move of the automaton.
 
-from contextlib import suppress
+A network that was trained to track its automaton has one. On others the search fails at once.
+"""
+
 from dataclasses import replace
 
 import numpy as np
 
-from lengen_core.certificates import checker
+from lengen_core.certificates.budget import Budget
 from lengen_core.certificates.checker.certificate import Box, Certificate, Node
+from lengen_core.certificates.prover import Proving, checked
 from lengen_core.certificates.question import Subject
-from lengen_core.certificates.search.attempts import checked
 from lengen_core.rnn.network import Network
-from lengen_core.rnn.training.tracking.closure import Closure, closure
+from lengen_core.rnn.training.train.tracking.closure import Closure, closure
 
 
-def prove_by_moves(network: Network, subject: Subject, deadline: float) -> Certificate | None:
-    """A checked certificate, or None. On other networks it fails within a few steps."""
+def prove(network: Network, subject: Subject, budget: Budget) -> Proving:
+    """The search, in one slice. It applies to a claim that does not watch the answers."""
+    if subject.claim.name == "confinement":
+        return
     claim = subject.claim
     rows = [network.alphabet.index(symbol) for symbol in claim.alphabet]
     ordered = replace(network, alphabet=claim.alphabet, inputs=network.inputs[rows])
-    with suppress(checker.Invalid, TimeoutError):
-        if found := closure(ordered, claim.transitions, claim.wanted, deadline):
-            length = min(subject.min_length, 1)
-            boxes = _boxes(found, network, len(claim.transitions), length)
-            return checked(subject.model, claim, length, boxes, deadline)
-    return None
+    if found := closure(ordered, claim.transitions, claim.wanted, budget.deadline):
+        length = min(subject.min_length, 1)
+        boxes = _boxes(found, network, len(claim.transitions), length)
+        proof = checked(subject._replace(min_length=length), boxes, budget)
+        yield proof if isinstance(proof, Certificate) else None
 
 
 def _boxes(found: Closure, network: Network, first: int, length: int) -> list[Box]:

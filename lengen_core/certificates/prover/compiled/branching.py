@@ -1,30 +1,38 @@
-"""The patient prover's trees: following every word from a box, and finding what went wrong."""
+"""Branching: following every word from a box until it lands, or finding why it cannot."""
 
 import math
 from typing import NamedTuple
 
-from lengen_core.certificates.search import enclosures
-from lengen_core.certificates.search.enclosures import CENTRE, ERROR, HEADER, Memory, Plan, level
-from lengen_core.certificates.search.mosaic import (
+from lengen_core.certificates.product import Array, Integers
+from lengen_core.certificates.prover.compiled import zonotopes
+from lengen_core.certificates.prover.compiled.partition import (
     HIGH,
-    HIGH_MARK,
+    HIGH_SCALED,
     LIMIT,
     LOW,
-    LOW_MARK,
+    LOW_SCALED,
     TAG,
-    Mosaic,
-    mark,
+    Partition,
     obstacle,
+    rescale,
     size,
 )
-from lengen_core.certificates.search.system import FREE, Array, Integers
-from lengen_core.simd.lanes import inlined, routine
+from lengen_core.certificates.prover.compiled.zonotopes import (
+    CENTRE,
+    ERROR,
+    HEADER,
+    Memory,
+    Plan,
+    level,
+)
+from lengen_core.simd.lanes import ZERO, inlined, merged, routine
 from lengen_core.simd.vectors import LANES
 
 READ = -1
 DOUBTFUL, TOO_LARGE, DRIFTING = 0, -1, -2
 """Why a tree failed. Drifting coordinates kept it from ending, though it came to no finer cell."""
-_SETTLE, _BLOW_UP = 0.7, 8.0
+_SETTLE, _BLOW_UP = 0.7, 4.0
+"""A set under this share of the cap lands; one that widens by this factor is as bad as doubtful."""
 
 
 class Tree(NamedTuple):
@@ -33,7 +41,7 @@ class Tree(NamedTuple):
     after: Integers
     sign: Integers
     raised: Integers
-    stage: Integers
+    free: Integers
     memory: Memory
     sets: Array
     kinds: Integers  # READ, or a leaf's tag
@@ -43,43 +51,50 @@ class Tree(NamedTuple):
     depth: int  # where every branch ends; or 0, for where its set has shrunk below the caps
 
 
-@routine
-def branch(plan: Plan, mosaic: Mosaic, tree: Tree, cell: int) -> tuple[int, float]:
-    """Build a box's tree. Returns its size, or why it failed; and nanoseconds of effort."""
-    box, memory, path = mosaic.boxes[cell], tree.memory, tree.path
+@merged
+def branch(
+    plan: Plan, cells: Partition, tree: Tree, cell: int, patience: float
+) -> tuple[int, float]:
+    """Build a box's tree. Returns its size, or why it failed; and nanoseconds of effort.
+
+    It gives up beyond `patience` nanoseconds, which one tree of a large network can take.
+    """
+    box, memory, path = cells.boxes[cell], tree.memory, tree.path
     n, whole, units = box.shape[1], size(box), plan.gates * plan.width
     for i in range(n):
-        at, low, high = _lane(plan, 0, i), box[LOW, i], box[HIGH, i]
+        at, low, high = _lane(plan, ZERO, i), box[LOW, i], box[HIGH, i]
         memory[at + CENTRE * LANES], memory[at + ERROR * LANES] = (low + high) / 2, (high - low) / 2
-        memory[at + enclosures.LOW * LANES], memory[at + enclosures.HIGH * LANES] = low, high
+        memory[at + zonotopes.LOW * LANES], memory[at + zonotopes.HIGH * LANES] = low, high
         tree.blame[i] = 0
-    path[0, 0], path[0, 1] = mosaic.about[cell, TAG], 0
-    depth, deepest, node, effort, unfinished = 0, 0, 0, 200.0, TOO_LARGE
+    path[0, 0], path[0, 1] = cells.about[cell, TAG], 0
+    depth, deepest, node, effort, unfinished = ZERO, 0, 0, 200.0, TOO_LARGE
     while depth >= 0:
         symbol = path[depth, 1]
         if symbol == tree.after.shape[1]:
             depth -= 1
             continue
-        if node == mosaic.about[cell, LIMIT] or depth + 1 == len(path):
+        if node == cells.about[cell, LIMIT] or depth + 1 == len(path):
             return unfinished, effort
         path[depth, 1] += 1
         if symbol == 0:
-            enclosures.recur(plan, memory, depth)
             effort += units * plan.hidden * (3 + 0.4 * depth * plan.fresh)
-        enclosures.advance(plan, memory, depth, symbol)
+            if effort > patience:
+                return TOO_LARGE, effort
+            zonotopes.recur(plan, memory, depth)
+        zonotopes.advance(plan, memory, depth, symbol)
         effort += 150 + units * (100 + (depth + 1) * plan.fresh) + 30 * n
         tag, states = tree.after[path[depth, 0], symbol], tree.sets[node]
-        if tree.sign[tag] and not enclosures.signed(plan, memory, depth + 1, tree.sign[tag]):
+        if tree.sign[tag] and not zonotopes.signed(plan, memory, depth + 1, tree.sign[tag]):
             _blame_for_the_sign(plan, tree, depth + 1)
             return DOUBTFUL, effort
-        if tree.raised[tag] != tag and not enclosures.signed(plan, memory, depth + 1, -1):
+        if tree.raised[tag] != tag and not zonotopes.signed(plan, memory, depth + 1, ZERO - 1):
             tag = tree.raised[tag]
-        if not _record(plan, tree, depth + 1, states, tree.stage[tag] == FREE):
+        if not _record(plan, tree, depth + 1, states, tree.free[tag]):
             return DOUBTFUL, effort
-        mark(mosaic, tag, states)
+        rescale(cells, tag, states)
         cap = -1.0
         if depth + 1 != tree.depth:
-            cap = obstacle(mosaic, tag, states, 0.0 if tree.depth else _SETTLE)
+            cap = obstacle(cells, tag, states, 0.0 if tree.depth else _SETTLE)
         tree.kinds[node], node = tag if cap < 0 else READ, node + 1
         if cap >= 0:
             if size(states) > _BLOW_UP * max(whole, cap):
@@ -108,12 +123,12 @@ def _influence(plan: Plan, memory: Memory, depth: int, coordinate: int, source: 
 
 
 @routine
-def _record(plan: Plan, tree: Tree, depth: int, states: Array, free: bool) -> bool:
+def _record(plan: Plan, tree: Tree, depth: int, states: Array, free: int) -> bool:
     """Write a level's corners, with room for the checker's rounding. False if they run away."""
     memory, edge = tree.memory, 1.000005 if plan.clipped else math.inf
     for i in range(states.shape[1]):
         at = _lane(plan, depth, i)
-        low, high = memory[at + enclosures.LOW * LANES], memory[at + enclosures.HIGH * LANES]
+        low, high = memory[at + zonotopes.LOW * LANES], memory[at + zonotopes.HIGH * LANES]
         if free:  # the checker looks no further, so one point stands for all
             low = high = 0.0
         slack = tree.slack * ((abs(low) + abs(high) + 2) * 4e-7 + (high - low) * 1e-5)
@@ -140,7 +155,10 @@ def _blame_for_drift(plan: Plan, tree: Tree, depth: int, box: Array, states: Arr
     total = most = 0.0
     for i in range(len(tree.blame)):
         kept = _influence(plan, tree.memory, depth, i, i) > (box[HIGH, i] - box[LOW, i]) / 4
-        widths = box[HIGH_MARK, i] - box[LOW_MARK, i], states[HIGH_MARK, i] - states[LOW_MARK, i]
+        widths = (
+            box[HIGH_SCALED, i] - box[LOW_SCALED, i],
+            states[HIGH_SCALED, i] - states[LOW_SCALED, i],
+        )
         tree.blame[i] = kept * min(widths)
         total, most = total + tree.blame[i], max(most, tree.blame[i])
     return total > 0.3 * size(box) and most > 0.15 * size(box)

@@ -1,7 +1,7 @@
-"""The search for a proof about any graph, in NumPy and with the checker's own arithmetic.
+"""The plain search for an inductive invariant, a batch of boxes at a time.
 
-It is the plan of `prover.py`, a batch of boxes at a time: follow every word from a box until its
-set can land, and drop a box that proves too coarse, shrinking its cell's cap.
+It follows every word from a box until its set can land, and makes room for it in some cell's box.
+A box that proves too coarse is dropped, and its cell's cap shrinks.
 """
 
 from collections.abc import Iterator
@@ -10,20 +10,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csgraph, csr_array
 
+from lengen_core.certificates.budget import Budget
 from lengen_core.certificates.checker import arithmetic as sets
 from lengen_core.certificates.checker.arithmetic import Zonotope
 from lengen_core.certificates.checker.certificate import Box, Node
-from lengen_core.certificates.search.stepping import Stepper
-from lengen_core.certificates.search.system import Array, Budget, Integers
-from lengen_core.certificates.search.tiling import Tiling
+from lengen_core.certificates.product import Array, Integers
+from lengen_core.certificates.prover import UNDAMPED, Proving, checked
+from lengen_core.certificates.prover.plain.partition import Partition
+from lengen_core.certificates.prover.plain.stepping import Stepper
+from lengen_core.certificates.question import Subject
 
 
 class Style(NamedTuple):
     """The search's tuning. It decides how soon a proof is found, never whether one is valid."""
 
-    nodes: int = 64  # the most in a tree
-    settle: float = 0.7  # a piece under this share of its cell's cap may land
-    shrink: float = 0.5  # how a cap shrinks when its box is dropped
+    nodes: int  # the most in a tree
+    settle: float  # a piece under this share of its cell's cap may land
+    shrink: float  # how a cap shrinks when its box is dropped
 
 
 class Leaves(NamedTuple):
@@ -36,33 +39,42 @@ class Leaves(NamedTuple):
     high: Array
 
 
-class GeneralProver:
-    """A search that can be run a slice at a time."""
+def prove(subject: Subject, budget: Budget, style: Style) -> Proving:
+    """The search, in one style."""
+    try:
+        prover = Prover(Stepper(subject, budget), style)
+    except sets.OutOfRange:
+        yield "a value is too large, or a sum too long, to bound its rounding"
+        return
+    while not (prover.stuck or prover.run()):
+        yield None
+    yield UNDAMPED if prover.stuck else checked(subject, prover.boxes(), budget)
+
+
+class Prover:
+    """The boxes of one search."""
 
     def __init__(self, stepper: Stepper, style: Style) -> None:
         self.stepper, self.style, self.start = stepper, style, len(stepper.tags)
-        self.tiling = Tiling(self.start + 1, stepper.ruler)
-        first = self.tiling.nodes[self.start]
+        self.partition = Partition(self.start + 1, stepper.metric)
+        first = self.partition.nodes[self.start]
         first["low"], first["high"] = stepper.model.start
         first["tag"], first["live"], first["stale"] = 0, True, True
         self.leaves: dict[int, Leaves] = {}
         self.targets: dict[int, Integers] = {}
         self.stuck = False
 
-    def run(self, effort: float, budget: Budget) -> bool:
-        """Search for about `effort` nominal seconds more, and say whether the boxes are closed."""
-        until = self.stepper.spent + effort
-        while not self.stuck and self.stepper.spent < until and budget.left:
-            reached, nodes = self._reached(), self.tiling.nodes
-            waiting = reached[nodes["live"][reached] & nodes["stale"][reached]]
-            if not len(waiting):
-                return True
-            self._expand(waiting[: max(1, self.stepper.batch // self.style.nodes)], budget)
-        return False
+    def run(self) -> bool:
+        """Expand a batch of the stale boxes; or if there is none, say that they are closed."""
+        reached, nodes = self._reached(), self.partition.nodes
+        waiting = reached[nodes["live"][reached] & nodes["stale"][reached]]
+        if len(waiting):
+            self._expand(waiting[: max(1, self.stepper.batch // self.style.nodes)])
+        return not len(waiting)
 
-    def boxes(self, budget: Budget) -> list[Box]:
+    def boxes(self) -> list[Box]:
         """The boxes of a closed search."""
-        nodes, number, order = self.tiling.nodes, {self.start: 0}, [self.start]
+        nodes, number, order = self.partition.nodes, {self.start: 0}, [self.start]
         pivots, values, lower = (nodes[name].tolist() for name in ("pivot", "at", "lower"))
 
         def landing(node: int, low: Array, high: Array) -> Node:
@@ -78,7 +90,7 @@ class GeneralProver:
 
         boxes = []
         for cell in order:
-            budget.check()
+            self.stepper.budget.check()
             ends = {
                 (word, depth): landing(tag, low, high)
                 for word, depth, tag, low, high in zip(*self.leaves[cell], strict=True)
@@ -89,7 +101,7 @@ class GeneralProver:
 
     def _reached(self) -> Integers:
         """The nodes that the start leads to, nearest first."""
-        nodes = self.tiling.nodes[: self.tiling.count]
+        nodes = self.partition.nodes[: self.partition.count]
         cut = np.flatnonzero(nodes["pivot"] >= 0)
         sizes = [len(targets) for targets in self.targets.values()]
         self._sources = np.repeat(np.fromiter(self.targets, int), sizes)
@@ -97,45 +109,43 @@ class GeneralProver:
         rows = np.concatenate([self._sources, cut, cut])
         columns = np.concatenate([self._ends, nodes["lower"][cut], nodes["lower"][cut] + 1])
         self._links = csr_array((np.ones(len(rows)), (rows, columns)), (len(nodes),) * 2)
-        self.stepper.charge(4e-4 + 6e-7 * len(nodes))
+        self.stepper.budget.charge(4e-4 + 6e-7 * len(nodes))
         return np.asarray(csgraph.breadth_first_order(self._links, self.start, True, False), int)
 
-    def _expand(self, cells: Integers, budget: Budget) -> None:
-        tiling, failed = self.tiling, np.zeros(len(cells), bool)
-        found = [
-            np.concatenate(part) for part in zip(*self._levels(cells, failed, budget), strict=True)
-        ]
+    def _expand(self, cells: Integers) -> None:
+        partition, failed = self.partition, np.zeros(len(cells), bool)
+        found = [np.concatenate(part) for part in zip(*self._levels(cells, failed), strict=True)]
         root, *columns = (array[~failed[found[0]]] for array in found)
         leaves = Leaves(*columns)
-        pieces = tiling.cover(leaves.tag, leaves.low, leaves.high)[0]
-        tiling.nodes["stale"][cells] = False
+        pieces = partition.cover(leaves.tag, leaves.low, leaves.high)[0]
+        partition.nodes["stale"][cells] = False
         for index, cell in enumerate(cells.tolist()):
             self.leaves[cell] = Leaves(*(array[root == index] for array in leaves))
             self.targets[cell] = np.unique(pieces.cell[root[pieces.owner] == index])
         self._drop(cells[failed], cells)
-        landed = ~tiling.nodes["stale"][cells[root[pieces.owner]]] | ~np.isin(
+        landed = ~partition.nodes["stale"][cells[root[pieces.owner]]] | ~np.isin(
             pieces.cell, cells[failed]
         )
-        count = tiling.count
-        tiling.admit(pieces.take(landed), self.stepper.edges)
-        if tiling.count > count:
-            for cell in [cell for cell in self.targets if tiling.nodes["pivot"][cell] >= 0]:
+        count = partition.count
+        partition.admit(pieces.take(landed), self.stepper.edges)
+        if partition.count > count:
+            for cell in [cell for cell in self.targets if partition.nodes["pivot"][cell] >= 0]:
                 del self.targets[cell], self.leaves[cell]
 
-    def _levels(self, cells: Integers, failed: Any, budget: Budget) -> Iterator[tuple[Any, ...]]:
+    def _levels(self, cells: Integers, failed: Any) -> Iterator[tuple[Any, ...]]:
         """The leaves of each depth, with the index of their box. It marks the boxes that fail."""
-        stepper, own = self.stepper, self.tiling.nodes[cells]
+        stepper, own = self.stepper, self.partition.nodes[cells]
         hidden, tag = sets.box(own["low"][:, None], own["high"][:, None]), own["tag"]
         root, word, used = np.arange(len(cells)), np.zeros(len(cells), int), np.zeros(len(cells))
         limit = np.where(cells == self.start, 8, 1) * max(self.style.nodes, stepper.symbols)
-        whole = stepper.ruler.size(own["low"], own["high"])
+        whole = stepper.metric.size(own["low"], own["high"])
         for depth in range(1, stepper.deepest + 1):
-            hidden, tag, right = stepper.read(hidden, tag, budget)
+            hidden, tag, right = stepper.read(hidden, tag)
             word = (word[:, None] * stepper.symbols + np.arange(stepper.symbols)).ravel()
             root = root.repeat(stepper.symbols)
             low, high = stepper.corners(hidden, tag)
             lands, cap = self._lands(tag, low, high)
-            blown = stepper.ruler.size(low, high) > 4 * np.maximum(whole[root], cap)
+            blown = stepper.metric.size(low, high) > 4 * np.maximum(whole[root], cap)
             used += np.bincount(root, minlength=len(cells))
             more = np.bincount(root[~lands], minlength=len(cells)) * stepper.symbols
             failed |= (more > 0) & ((used + more > limit) | (depth == stepper.deepest))
@@ -155,10 +165,10 @@ class GeneralProver:
 
     def _lands(self, tag: Integers, low: Array, high: Array) -> tuple[Any, Array]:
         """Which sets can land, and the least cap that each meets."""
-        tiling, size = self.tiling, self.stepper.ruler.size
-        pieces, scattered = tiling.cover(tag, low, high)
-        first, last, inside = tiling.joined(pieces)
-        cap, live = tiling.nodes["cap"][pieces.cell], tiling.nodes["live"][pieces.cell]
+        partition, size = self.partition, self.stepper.metric.size
+        pieces, scattered = partition.cover(tag, low, high)
+        first, last, inside = partition.joined(pieces)
+        cap, live = partition.nodes["cap"][pieces.cell], partition.nodes["live"][pieces.cell]
         small = size(pieces.low, pieces.high) <= self.style.settle * cap
         fits = inside | small | (live & (size(first, last) <= cap))
         lands, least = np.ones(len(tag), bool), np.full(len(tag), np.inf)
@@ -170,14 +180,14 @@ class GeneralProver:
         """Empty cells whose boxes were too coarse. The boxes that may land in them are stale."""
         if not len(cells):
             return
-        nodes = self.tiling.nodes
-        size = self.stepper.ruler.size(nodes["low"][cells], nodes["high"][cells])
+        nodes = self.partition.nodes
+        size = self.stepper.metric.size(nodes["low"][cells], nodes["high"][cells])
         nodes["cap"][cells] = self.style.shrink * np.minimum(size, nodes["cap"][cells])
         nodes["live"][cells] = False
         self.stuck = self.start in cells or nodes["cap"][cells].min() < 1e-7
         lost, cut = (
             np.zeros(len(nodes), bool),
-            np.flatnonzero(nodes["pivot"][: self.tiling.count] >= 0),
+            np.flatnonzero(nodes["pivot"][: self.partition.count] >= 0),
         )
         lost[cells] = True
         while (

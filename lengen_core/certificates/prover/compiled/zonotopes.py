@@ -1,4 +1,4 @@
-"""The search's compiled enclosures: zonotopes with interval bounds, in float32 vectors.
+"""Zonotopes with interval bounds, moved through one recurrent layer in float32 vectors.
 
 A *block* encloses 16 coordinates. It is a run of vectors in `memory`: a centre, a loose error, two
 bounds and then m generators. The formulas follow the checker's, with larger allowances so that what
@@ -15,7 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lengen_core.certificates.search.system import GRU, LSTM, RELU, Array, System
+from lengen_core.certificates.product import GRU, LSTM, RELU, Array, Product
+from lengen_core.rnn.network import Network
 from lengen_core.simd.functions import flush, tanh
 from lengen_core.simd.lanes import (
     absolute,
@@ -41,12 +42,12 @@ _ACTIVATION = 1.5 * 2.0**-20
 
 
 class Plan(NamedTuple):
-    """A system's sizes, and where `pack` puts its weights at the start of memory, in vectors."""
+    """A network's sizes, and where `pack` puts its weights at the start of memory, in vectors."""
 
     kind: int
     clipped: bool  # whether the state is a GRU's that started in [-1, 1], and so stays there
     hidden: int
-    terms: int
+    terms: int  # the most roundings that a term of a pre-activation meets
     width: int  # blocks of h
     blocks: int  # blocks of a state
     gates: int
@@ -73,27 +74,26 @@ def zeros(shape: tuple[int, ...], kind: Any = np.int64) -> NDArray[Any]:
     return np.ndarray(shape, kind, mmap.mmap(-1, size, access=mmap.ACCESS_COPY))
 
 
-def aligned(count: int) -> Memory:
-    """Zeros for `count` vectors, none of which straddles a cache line."""
-    return zeros((count * LANES,), np.float32)
-
-
-def pack(system: System, depth: int, clipped: bool) -> tuple[Plan, Memory]:
+def pack(network: Network, product: Product, depth: int) -> tuple[Plan, Memory]:
     """Memory for trees of the given depth, with the weights in place."""
-    units, hidden = system.weight.shape
-    width, halves = -(-hidden // LANES), 2 if system.kind == LSTM else 1
-    heads = np.stack([system.readout, system.readout_size])
+    units, hidden = product.weight.shape
+    clipped = product.kind == GRU and bool(np.all(np.abs(network.start) <= 1))
+    # The same sums over absolute values bound the rounding.
+    drive_size = np.abs(network.inputs) @ np.abs(network.weight_ih).T + np.abs(network.bias_ih)
+    head_size = np.abs(np.column_stack([network.head_weight, network.head_bias])).sum(axis=0)
+    width, halves = -(-hidden // LANES), 2 if product.kind == LSTM else 1
+    heads = np.stack([product.readout, head_size])
     parts = [
-        padded(system.weight.T, hidden).reshape(hidden, -1, LANES).transpose(1, 0, 2).ravel(),
-        *(padded(part, hidden) for part in (system.bias, system.drive, system.drive_size)),
+        padded(product.weight.T, hidden).reshape(hidden, -1, LANES).transpose(1, 0, 2).ravel(),
+        *(padded(part, hidden) for part in (product.bias, product.drive, drive_size)),
         np.append(padded(heads[:, :hidden], hidden), np.repeat(heads[:, hidden], LANES)),
         np.arange(LANES),
     ]
     sizes = width, halves * width, units // hidden, halves * (hidden + -hidden % 4)
     ends = (np.cumsum([len(part) for part in parts]) // LANES).tolist()
-    plan = Plan(system.kind, clipped, hidden, system.terms, *sizes, *ends)
+    plan = Plan(product.kind, clipped, hidden, hidden + network.inputs.shape[1] + 4, *sizes, *ends)
     end, stride = level.py_func(plan, depth + 1)  # type: ignore[attr-defined]
-    memory = aligned(end + SCRATCH * stride)
+    memory = zeros(((end + SCRATCH * stride) * LANES,), np.float32)
     memory[: plan.levels * LANES] = np.concatenate(parts)
     return plan, memory
 
@@ -293,48 +293,11 @@ def advance(plan: Plan, memory: Memory, depth: int, symbol: int) -> None:
             _multiply(memory, out, m, fourth, spare)
 
 
-@routine
-def halve(plan: Plan, memory: Memory, depth: int, pivot: int, side: int) -> None:
-    """Write to the next level the part of a state in the lower or upper half of one coordinate.
-
-    `pivot` counts the lanes of the state's blocks.
-    """
-    state, stride = level(plan, depth)
-    after, apart = level(plan, depth + 1)
-    m, at = depth * plan.fresh, (state + pivot // LANES * stride) * LANES + pivot % LANES
-    loose, low = memory[at + ERROR * LANES], memory[at + LOW * LANES]
-    radius = (memory[at + HIGH * LANES] - low) / 4
-    move, norm = low + (1 + 2 * side) * radius - memory[at + CENTRE * LANES], spread(loose * loose)
-    for k in range(HEADER, HEADER + m):
-        norm += broadcast(memory, at + k * LANES) * broadcast(memory, at + k * LANES)
-    for block in range(plan.blocks):
-        x, out, slope = state + block * stride, after + block * apart, spread(0.0)
-        for k in range(HEADER, HEADER + m):
-            slope += load(memory, x + k) * broadcast(memory, at + k * LANES)
-        own = equals(load(memory, plan.lanes), pivot - block * LANES)
-        slope = if_less(0.0, own, 1.0, slope / norm)
-        for k in range(HEADER, HEADER + m):
-            store(memory, out + k, load(memory, x + k) - slope * broadcast(memory, at + k * LANES))
-        error = (load(memory, x + ERROR) + absolute(slope) * loose + 2e-7) * (1.0 - own)
-        _refresh(plan, memory, out + HEADER + m, block, error)
-        store(memory, out + HEADER + m + _column(plan, pivot), slope * radius)
-        centre = load(memory, x + CENTRE) + slope * move
-        _bound(memory, out, centre, spread(0.0), load(memory, x + LOW), load(memory, x + HIGH))
-        _trim(memory, out, m + plan.fresh)
-        store(memory, out + HIGH, most(load(memory, out + LOW), load(memory, out + HIGH)))
-
-
-@inlined
-def _column(plan: Plan, lane: int) -> int:
-    """Which of a level's new generators belongs to a lane of the state."""
-    half, unit = divmod(lane, plan.width * LANES)
-    return half * (plan.fresh // 2) + unit
-
-
 @inlined
 def _refresh(plan: Plan, memory: Memory, out: int, block: int, error: Vector) -> None:
     """Write a block's rows of the diagonal matrix of errors."""
-    first = _column(plan, block * LANES)
+    half, unit = divmod(block * LANES, plan.width * LANES)
+    first = half * (plan.fresh // 2) + unit
     error = if_less(load(memory, plan.lanes), plan.hidden - block % plan.width * LANES, error, 0.0)
     for k in range(plan.fresh):
         store(memory, out + k, equals(load(memory, plan.lanes), k - first) * error)

@@ -1,4 +1,4 @@
-"""The general prover's cells: for each tag, a tree of cuts across single coordinates.
+"""The partition of each tag's hidden states into *cells*, by cuts across single coordinates.
 
 A cell has at most one box, and a *cap* on that box's size. A set that lies across a cut lands in
 pieces, so a state that drifts slowly can pass from box to box.
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lengen_core.certificates.search.system import Array, Integers
+from lengen_core.certificates.product import Array, Integers
 
 _MOST_PIECES = 32
 
@@ -27,7 +27,7 @@ class Pieces(NamedTuple):
         return Pieces(*(array[chosen] for array in self))  # type: ignore[arg-type]
 
 
-class Ruler(NamedTuple):
+class Metric(NamedTuple):
     """Sizes: a weighted sum of widths, which count for less far beyond each coordinate's scale."""
 
     weights: Array
@@ -46,11 +46,11 @@ class Ruler(NamedTuple):
         return np.asarray((self.place(high) - self.place(low)).sum(-1))
 
 
-class Tiling:
+class Partition:
     """Node t is the root of tag t. A node with a `pivot` is cut `at` a value; others are cells."""
 
-    def __init__(self, tags: int, ruler: Ruler) -> None:
-        self.ruler, n = ruler, len(ruler.weights)
+    def __init__(self, tags: int, metric: Metric) -> None:
+        self.metric, n = metric, len(metric.weights)
         self.nodes = np.zeros(
             tags,
             [
@@ -100,7 +100,7 @@ class Tiling:
             cells, firsts, group = np.unique(pieces.cell, return_index=True, return_inverse=True)
             low, high, _ = self.joined(pieces)
             low, high = np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)
-            old, place = self.nodes[cells], self.ruler.place
+            old, place = self.nodes[cells], self.metric.place
             middles = (place(pieces.low) + place(pieces.high)) / 2
             own = np.where(
                 old["live"][:, None], (place(old["low"]) + place(old["high"])) / 2, np.nan
@@ -108,10 +108,10 @@ class Tiling:
             least = np.fmin(np.minimum.reduceat(middles, firsts), own)
             most = np.fmax(np.maximum.reduceat(middles, firsts), own)
             apart = (most - least).sum(1) > 0.2 * old["cap"]
-            divided = apart & (self.ruler.size(low, high) > old["cap"]) & bool(attempts_left)
+            divided = apart & (self.metric.size(low, high) > old["cap"]) & bool(attempts_left)
             self._grow(cells[~divided], low[~divided], high[~divided], edges)
             pivots = np.argmax(most - least, axis=1)
-            values = self.ruler.point((least + most) / 2)[np.arange(len(cells)), pivots]
+            values = self.metric.point((least + most) / 2)[np.arange(len(cells)), pivots]
             self.divide(cells[divided], pivots[divided], values[divided])
             pieces = pieces.take(divided[group])
             parts = self.cover(pieces.cell, pieces.low, pieces.high)[0]

@@ -1,73 +1,107 @@
-"""Words that models tend to get wrong, chosen from the language alone, and their classes.
+"""Words that models tend to get wrong, chosen from the language and the model's margins alone.
 
 *Pumped* words u vⁿ w stretch a short word around a cycle of the automaton, or at up to three places
 at once. *Boundary* words are walks that put off the final answer, and pairs that differ in one
-symbol and in their class.
+symbol and in their class. *Margin-guided* words are variations on those that came nearest to failing.
 """
 
-import math
 import random
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Sequence
 from functools import cache
-from itertools import islice, product
-from typing import Any
+from itertools import count, islice, product
 
 import numpy as np
-from numpy.typing import NDArray
 
+from lengen_core.certificates.product import Integers
+from lengen_core.certificates.refuter.search import Refuter
 from lengen_core.deadlines import check_time
-from lengen_core.errors import InputError
-from lengen_core.languages.alphabets import Alphabet, spell
-from lengen_core.languages.specification import FREE, Automaton, Classes
+from lengen_core.languages.specification import FREE
+from lengen_core.rnn.labels import Labels
 
 Word = tuple[int, ...]
-Integers = NDArray[np.int64]
-_NEAREST, _SEEDS = 256, 600
+_LONGEST, _LONGEST_PARSED = 20_000, 2000
+_ELITE, _NEAREST, _SEEDS = 4, 256, 600
+
+
+def hard_words(refuter: Refuter) -> Iterator[None]:
+    """The strategy. Each round doubles the work, at lengths that reach ever further."""
+    source = HardWords(refuter.target.labels, refuter.seed)
+    most = _LONGEST if source.regular else _LONGEST_PARSED
+    for level in count() if refuter.min_length < _LONGEST else ():
+        work, tried = 2 ** min(13 + level, 18), refuter.tested.total()
+        elite, scale = np.empty((0, 0), np.int64), 8.0
+        while (scale := scale * 1.5) < min(140 * 4**level, most):
+            length = refuter.min_length + int(scale * source.random.uniform(0.8, 1.2))
+            if length >= refuter.limit:  # close in on the model's greatest length
+                length = int(refuter.reached + refuter.limit) // 2
+            if length > refuter.listed_to:
+                number = min(max(work // length, 8), 1024)
+                refuter.budget.charge(2e-5 * (number + length))  # for making the words
+                elite = yield from _attack(refuter, source, length, number, elite)
+        if level > 12 and refuter.tested.total() == tried:
+            return
+
+
+def _attack(
+    refuter: Refuter, source: "HardWords", length: int, number: int, elite: Integers
+) -> Generator[None, None, Integers]:
+    """Try words of one length, and return those of each class that came nearest to failing."""
+    seeds, words = [tuple(word) for word in elite.tolist()], source.pumped(length, number)
+    tried = [(words, *refuter.test("pumped", words))]
+    for step in range(5):
+        yield
+        if length in refuter.faults:
+            break
+        words, margins, classes = (np.concatenate(part) for part in zip(*tried, strict=True))
+        distinct = np.unique(margins, return_index=True)[1]  # by rising margin
+        best = np.concatenate(
+            [distinct[classes[distinct] == c][:_ELITE] for c in np.unique(classes[distinct])]
+        )
+        elite = words[best]
+        if step == 0:
+            kind, words = "boundary", source.boundary(length, number, words)
+        elif step == 1 and seeds:
+            kind, words = "margin-guided", source.pumped(length, number // 4, seeds)
+        else:
+            kind, words = "margin-guided", source.mutated(elite, number // 4)
+        tried = [(elite, margins[best], classes[best]), (words, *refuter.test(kind, words))]
+    yield
+    return elite
 
 
 class HardWords:
-    """A seeded source of words for an automaton, a grammar, a program or a function of a word."""
+    """A seeded source of words."""
 
-    def __init__(self, language: Any, alphabet: Alphabet, seed: int = 0) -> None:
-        self.alphabet, self.size, self.deadline = alphabet, len(alphabet), math.inf
+    def __init__(self, labels: Labels, seed: int = 0) -> None:
+        self.classes, self.size = labels, len(labels.alphabet)
         self.random, self.rng = random.Random(seed), np.random.default_rng(seed)
-        self.regular = isinstance(language, Automaton)
-        if self.regular:
-            self.machine = machine = Classes.of(language.over(alphabet))
-            self.rows, (self.table, self.outputs) = machine.transitions, machine.arrays
-        else:
-            self.function = getattr(language, "accepts", language)
-        self._paths, self._seeds = cache(self._find_paths), cache(self._find_seeds)
+        self.regular = labels.automaton is not None
+        if labels.automaton:
+            self.rows = labels.automaton.transitions
+            self.table, self.outputs = labels.automaton.arrays
+        self.paths, self._seeds = cache(self._find_paths), cache(self._find_seeds)
 
-    def classes(self, words: Integers, steps: int = 1) -> Integers:
-        """(words, steps): the classes of each word's longest prefixes, the whole word last."""
-        if not self.regular:
-            return np.array([[self._class(word)] for word in words.tolist()], np.int64).reshape(
-                -1, 1
-            )
-        return self.outputs[self.machine.along(words)[:, -steps:]]
-
-    def pumped(self, length: int, count: int, seeds: Sequence[Word] = ()) -> Integers:
-        """Up to `count` words, grown from `seeds` or else from short words of every class."""
+    def pumped(self, length: int, number: int, seeds: Sequence[Word] = ()) -> Integers:
+        """Up to `number` words, grown from `seeds` or else from short words of every class."""
         pick, words = self.random, []
         if self.regular and not seeds:
-            starts = [*product(self._paths(0).items(), range(self.size), (False, True))]
-            for (state, u), symbol, leave in pick.sample(starts, min(len(starts), count // 2)):
+            starts = [*product(self.paths(0).items(), range(self.size), (False, True))]
+            for (state, u), symbol, leave in pick.sample(starts, min(len(starts), number // 2)):
                 w = self._exit(state) if leave else ()
-                words.append(_pump(u + w, [(len(u), self._cycle(state, symbol))], length))
-        while len(words) < count:
-            check_time(self.deadline)
+                words.append(_pump(u + w, [(len(u), self.cycle(state, symbol))], length))
+        while len(words) < number:
+            check_time()
             word = pick.choice(seeds or pick.choice(self._seeds()))
             cuts = sorted(pick.choices(range(len(word) + 1), k=pick.choice((1, 1, 1, 2, 2, 3))))
             words.append(_pump(word, [(cut, self._loop(word, cut)) for cut in cuts], length))
         return np.array([*dict.fromkeys(words)], np.int64)
 
-    def boundary(self, length: int, count: int, others: Integers) -> Integers:
+    def boundary(self, length: int, number: int, others: Integers) -> Integers:
         """Walks, and the two sides of class changes between those and `others`, by bisection."""
-        walks = self._walks(length, count // 2 + 1)
-        pool = np.concatenate([walks, others[self.rng.permutation(len(others))[:count]]])
+        walks = self._walks(length, number // 2 + 1)
+        pool = np.concatenate([walks, others[self.rng.permutation(len(others))[:number]]])
         classes = self.classes(pool)[:, 0]
-        first = self.rng.integers(len(pool), size=count // 8 + 1)
+        first = self.rng.integers(len(pool), size=number // 8 + 1)
         second = (
             (classes != classes[first, None]) + self.rng.random((len(first), len(pool)))
         ).argmax(1)
@@ -82,10 +116,10 @@ class HardWords:
         sides = (np.where(ranks < cut, pool[second], pool[first]) for cut in (low, high))
         return np.concatenate([walks, *sides])
 
-    def mutated(self, parents: Integers, count: int) -> Integers:
+    def mutated(self, parents: Integers, number: int) -> Integers:
         """Words of the same length, each with one stretch of a parent rewritten or moved."""
         pick, length = self.random, parents.shape[1]
-        words: Integers = parents[self.rng.integers(len(parents), size=count)]
+        words: Integers = parents[self.rng.integers(len(parents), size=number)]
         for word in words:
             size = int(length ** (pick.random() ** 2))
             at = pick.choice((0, length - size, *pick.choices(range(length - size + 1), k=4)))
@@ -99,24 +133,13 @@ class HardWords:
                     word[at:] = np.roll(word[at:], pick.choice((size, -size)))
         return words
 
-    def _class(self, word: Sequence[int]) -> int:
-        check_time(self.deadline)
-        answer = self.function(spell(self.alphabet, word))
-        if answer is not None and not (
-            isinstance(answer, int | np.integer | np.bool_) and answer >= 0
-        ):
-            raise InputError(
-                f"the language must answer with a bool, a class or None, not {answer!r}"
-            )
-        return FREE if answer is None else int(answer)
-
-    def _walks(self, length: int, count: int) -> Integers:
+    def _walks(self, length: int, number: int) -> Integers:
         """Each has its own mix of symbols, and until some step avoids states with no way out."""
-        weights = self.rng.dirichlet(np.full(self.size, 0.7), count) + 1e-9
+        weights = self.rng.dirichlet(np.full(self.size, 0.7), number) + 1e-9
         table = self.table if self.regular else np.zeros((1, self.size), np.int64)
         traps = (table == np.arange(len(table))[:, None]).all(1)
-        release = length - length ** self.rng.random((count, 1))
-        words, states = np.empty((count, length), np.int64), np.zeros(count, np.int64)
+        release = length - length ** self.rng.random((number, 1))
+        words, states = np.empty((number, length), np.int64), np.zeros(number, np.int64)
         for step in range(length):
             waits = self.rng.standard_exponential(weights.shape) / weights
             words[:, step] = (waits + 1e12 * (traps[table[states]] & (step < release))).argmin(1)
@@ -135,23 +158,23 @@ class HardWords:
         state = 0
         for symbol in word[:cut]:
             state = self.rows[state][symbol]
-        return self._cycle(state, *short)
+        return self.cycle(state, *short)
 
-    def _cycle(self, state: int, *symbols: int) -> Word:
+    def cycle(self, state: int, *symbols: int) -> Word:
         """The symbols, and then the shortest way back if there is one."""
         reached = state
         for symbol in symbols:
             reached = self.rows[reached][symbol]
-        return symbols + self._paths(reached).get(state, ())
+        return symbols + self.paths(reached).get(state, ())
 
     def _exit(self, state: int) -> Word:
         """A shortest word that changes the class."""
-        paths = self._paths(state).items()
+        paths = self.paths(state).items()
         return next((w for q, w in paths if self.outputs[q] not in (self.outputs[state], FREE)), ())
 
     def _find_paths(self, start: int) -> dict[int, Word]:
         """A shortest word to each of the nearest states."""
-        check_time(self.deadline)
+        check_time()
         paths: dict[int, Word] = {start: ()}
         queue = [start]
         for state in islice(queue, _NEAREST):
@@ -168,7 +191,7 @@ class HardWords:
         for word in islice(every, _SEEDS):
             key = self.classes(np.array([word], np.int64))[0, 0], len(word) > 4
             groups.setdefault(key, []).append(word)
-        for state, u in self._paths(0).items() if self.regular else ():
+        for state, u in self.paths(0).items() if self.regular else ():
             groups.setdefault("states", []).extend([u, u + self._exit(state), u + self._short(1)])
         return [*groups.values()]
 
