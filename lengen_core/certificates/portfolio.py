@@ -1,14 +1,12 @@
-"""The portfolio: which searches a question gets, and how they share its budget.
+"""The portfolio: which searches a question gets, in what order, and how they share its budget.
 
 None of them is trusted. Boxes count once the checker has passed them, and a word once PyTorch has
 misclassified it.
 """
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
-from functools import cache, partial
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from lengen_core.certificates.budget import Budget, Stage, interleave
@@ -17,25 +15,21 @@ from lengen_core.certificates.prover import TIME_UP, Proving, one_step
 from lengen_core.certificates.prover.compiled import search as compiled
 from lengen_core.certificates.prover.plain import horizon
 from lengen_core.certificates.prover.plain import search as plain
-from lengen_core.certificates.question import Question, Subject, Verification
-from lengen_core.certificates.refuter import strategies
+from lengen_core.certificates.question import Question, Subject
+from lengen_core.certificates.refuter import glance, strategies
 from lengen_core.certificates.refuter.network import NetworkTarget
 from lengen_core.certificates.refuter.search import Refuter
+from lengen_core.certificates.refuter.short_words import close_in
+from lengen_core.certificates.result import Verification
 from lengen_core.deadlines import OutOfTime, loading, time_limit
 from lengen_core.jit import Compiling
-from lengen_core.languages.alphabets import encode
 from lengen_core.rnn.network import Network
+from lengen_core.rnn.reading.graphs.graph import Graph
 from lengen_core.rnn.reading.graphs.terms import Unreadable
 
 if TYPE_CHECKING:
     from lengen_core.rnn.reading.black_box import BlackBox
 
-Reading = Callable[[], Subject | str]
-"""What a certificate would be about, or why there is no such thing. A module takes seconds."""
-
-_HORIZON_SHARE, _HORIZON_SECONDS = 0.1, 3.0
-"""A horizon is sought for this share of the timeout, and for no longer than this."""
-_TRACING_SHARE = 0.7
 _COMPILED = {
     "elman": [(compiled.Style(True, 0.015), 0.06, 1.0)],
     "gru": [(compiled.Style(True, 0.015), 0.06, 1.0), (compiled.Style(False, 0.05), 0.2, 1.5)],
@@ -47,116 +41,157 @@ _PLAIN = [
     (plain.Style(32, 0.7, 0.5), 4.5, 0.07),
 ]
 """The provers' styles, each with its first turn and its share. None is best for all networks."""
-
-
-def _stages(
-    model: "Network | BlackBox", read: Reading, refuter: Refuter | None, budget: Budget
-) -> list[Stage[Certificate | str | None]]:
-    """Each search with its first turn and its share. The first answer ends them all."""
-    stages: list[Stage[Certificate | str | None]] = []
-    subject = read() if isinstance(model, Network) else None
-    if isinstance(model, Network) and isinstance(subject, Subject):
-        stages.append(Stage(one_step.prove(model, subject, budget)))
-    if refuter:
-        stages += strategies(refuter)
-    if isinstance(subject, Subject) and isinstance(subject.model, Network):
-        for style, *part in _COMPILED[subject.model.cell]:
-            stages.append(Stage(compiled.prove(subject, budget, style), *part))
-    else:
-        stages += [Stage(_plain(read, refuter, budget, style), *part) for style, *part in _PLAIN]
-    return stages
+_TRACING, _HORIZON, _LISTING = 0.7, 0.1, 1 / 6
+"""Shares of the timeout: for tracing a module, a horizon, and all the words of one more length."""
+_HORIZON_SECONDS, _LISTING_BY_EFFORT, _CHEAP = 3.0, 1 / 400, 0.1
 
 
 def decide(
     question: Question, model: "Network | BlackBox", timeout: float, effort: float | None
 ) -> Verification:
-    """The verdict. Short of a proof or of the shortest wrong word, a horizon is sought last."""
-    wanted = effort is None and question.claim == "agreement" and question.regular
-    spare = min(_HORIZON_SHARE * timeout, _HORIZON_SECONDS) * wanted
-    read = cache(partial(_read, question, model, timeout))
-    found = Verification("unknown", "the time ran out while reading; allow more")
+    """The verdict, from the cheapest searches first."""
+    thorough = effort is None and question.claim == "agreement"
+    spare = min(_HORIZON * timeout, _HORIZON_SECONDS) * thorough * question.regular
+    case = _Case(question, model, timeout)
     with suppress(OutOfTime), Compiling().installed(), time_limit(timeout):
         with time_limit(timeout - spare):
-            found = _search(question, model, read, Budget(effort or math.inf))
-        if spare and not (found.certificate or found.shortest or found.checked_to):
-            found = _with_horizon(question, read(), found, spare)
-    return found
+            case.begin(Budget(effort or math.inf))
+            # 1. A glance at a module, since tracing it takes seconds.
+            if case.refuter and not isinstance(model, Network):
+                case.search([Stage(glance(case.refuter))])
+            # 2. The provers and the refuter's strategies in turn, until one has the answer.
+            if not case.decided:
+                case.recognise()
+                case.search(_stages(case))
+        # 3. Short of a proof, closing in on the first wrong length: by cutting the wrong word, by a
+        # horizon, and by trying every word while that is cheap.
+        if case.refuter and not case.proof:
+            case.refuter.shrink()
+            close_in(case.refuter, effort * _LISTING_BY_EFFORT if effort else _CHEAP)
+            if thorough and not (case.refuter.shortest or case.refuter.checked_to):
+                case.seek_horizon(spare)
+                close_in(case.refuter, _LISTING * timeout)
+    return case.result()
 
 
-def _search(
-    question: Question, model: "Network | BlackBox", read: Reading, budget: Budget
-) -> Verification:
-    refuter, doubt = _refuter(question, model, read, budget), TIME_UP
-    for found in interleave(_stages(model, read, refuter, budget), budget):
-        if isinstance(found, Certificate) and isinstance(subject := read(), Subject):
-            return Verification("proved", question.in_words(subject), certificate=found)
-        if refuter and refuter.word is not None:
-            break
-        doubt = found if isinstance(found, str) else doubt
-    checked_to = refuter.checked_to if refuter else None
-    if refuter and refuter.word is not None:
-        refuter.shrink()
-        word, shortest = refuter.counterexample, refuter.shortest
-        return Verification("refuted", refuter.reason, word, shortest, checked_to=checked_to)
-    tested = refuter.reason if refuter else "no word was tested, as the search is for agreement"
-    if checked_to is not None:
-        unproved = "No proof for all lengths was attempted"
-    elif isinstance(why := read(), str):
-        unproved = f"No proof was attempted, as {why}"
+def _stages(case: "_Case") -> list[Stage[Certificate | str | None]]:
+    """Each search with its first turn and its share."""
+    model, budget = case.model, case.budget
+    stages: list[Stage[Certificate | str | None]] = []
+    if isinstance(model, Network) and case.subject:
+        stages.append(Stage(one_step.prove(model, case.subject, budget)))
+    if case.refuter:
+        stages += strategies(case.refuter)
+    if subject := case.one_layer:
+        for style, *part in _COMPILED[model.cell]:  # type: ignore[union-attr]
+            stages.append(Stage(compiled.prove(subject, budget, style), *part))
     else:
-        unproved = f"No proof was found: {doubt}"
-    return Verification("unknown", f"{tested}. {unproved}", checked_to=checked_to)
+        stages += [Stage(_plain(case, style), *part) for style, *part in _PLAIN]
+    return stages
 
 
-def _read(question: Question, model: "Network | BlackBox", timeout: float) -> Subject | str:
-    try:
-        with time_limit(timeout * (1 if isinstance(model, Network) else _TRACING_SHARE)):
-            return question.subject(model)
-    except Unreadable as fault:
-        return str(fault)
-    except OutOfTime:
-        if isinstance(model, Network):
-            raise
-        return "the time ran out while tracing the module"
-
-
-def _refuter(
-    question: Question, model: "Network | BlackBox", read: Reading, budget: Budget
-) -> Refuter | None:
-    """One that may use the step of a `Network` with two classes, and only runs any other model."""
-    subject = read() if isinstance(model, Network) else None
-    if isinstance(subject, Subject) and isinstance(subject.model, Network):
-        about = subject.model, subject.claim, subject.min_length
-        return Refuter(NetworkTarget(*about, budget, question.markers))
-    if question.claim != "agreement":
-        return None
-    with loading(_refuter):
-        from lengen_core.certificates.refuter.module import ModuleTarget
-        from lengen_core.rnn.reading.black_box import BlackBox
-    if isinstance(model, Network):
-        model = BlackBox(model, question.alphabet, markers=(question.bos, question.eos))
-    return Refuter(ModuleTarget(model, question.language, int(question.min_length), budget))
-
-
-def _plain(read: Reading, refuter: Refuter | None, budget: Budget, style: plain.Style) -> Proving:
+def _plain(case: "_Case", style: plain.Style) -> Proving:
     """The plain prover, which puts off tracing until its turn. A transformer is spared that."""
-    if not (refuter and refuter.checked_to) and isinstance(subject := read(), Subject):
-        yield from plain.prove(subject, budget, style)
+    if not (case.refuter and case.refuter.checked_to) and case.subject:
+        yield from plain.prove(case.subject, case.budget, style)
 
 
-def _with_horizon(
-    question: Question, subject: Subject | str, found: Verification, seconds: float
-) -> Verification:
-    if isinstance(subject, str):
-        return found
-    word = found.counterexample
-    wrong = math.inf if word is None else len(encode(question.alphabet, word))
-    proof = horizon.prove(subject, wrong - 1 + subject.markers, seconds)
-    if proof is None or proof.horizon is None:
-        return found
-    length = proof.horizon - subject.markers
-    reason = f"{found.reason}. It is proved that {question.in_words(subject, length)}"
-    shortest = wrong == length + 1
-    return replace(
-        found, reason=reason, shortest=shortest, proved_to=length, horizon_certificate=proof
-    )
+class _Case:
+    """One question about one model, and what has been found so far."""
+
+    def __init__(self, question: Question, model: "Network | BlackBox", timeout: float) -> None:
+        self.question, self.model, self.timeout = question, model, timeout
+        self.refuter: Refuter | None = None
+        self.proof: Certificate | None = None
+        self.horizon: Certificate | None = None
+        self.unproved = f"No proof was found: {TIME_UP}"
+
+    @property
+    def decided(self) -> bool:
+        return bool(self.proof or (self.refuter and self.refuter.word is not None))
+
+    @cached_property
+    def subject(self) -> Subject | None:
+        """What a certificate would be about, if anything. For a module it takes a trace."""
+        try:
+            with time_limit(self.timeout * (1 if isinstance(self.model, Network) else _TRACING)):
+                subject = self.question.subject(self.model)
+        except Unreadable as fault:
+            self.unproved = f"No proof was attempted, as {fault}. {fault.remedy}"
+        except OutOfTime:
+            self.unproved = "No proof was attempted, as the time ran out while reading; allow more"
+        else:
+            self._lend_step(subject)
+            return subject
+        return None
+
+    @property
+    def one_layer(self) -> Subject | None:
+        """The subject, if it is one recurrent layer with two classes, as compiled code needs."""
+        subject = self.subject if isinstance(self.model, Network) else None
+        return subject if subject and isinstance(subject.model, Network) else None
+
+    def begin(self, budget: Budget) -> None:
+        """Set up the refuter. It may use the step of one layer, and only runs any other model."""
+        question, box, self.budget = self.question, self.model, budget
+        if isinstance(box, Network) and (subject := self.one_layer):
+            target = NetworkTarget(box, subject.claim, subject.min_length, budget, question.markers)
+            self.refuter = Refuter(target)
+        elif question.claim == "agreement":
+            with loading(_Case):
+                from lengen_core.certificates.refuter.module import ModuleTarget
+                from lengen_core.rnn.reading.black_box import BlackBox
+            if isinstance(box, Network):
+                box = BlackBox(box, question.alphabet, markers=(question.bos, question.eos))
+            about = question.language, question.task, int(question.min_length), budget
+            self.refuter = Refuter(ModuleTarget(box, *about))
+            self._lend_step(self.subject if isinstance(self.model, Network) else None)
+
+    def _lend_step(self, subject: Subject | None) -> None:
+        if self.refuter and subject and isinstance(subject.model, Graph):
+            self.refuter.target.graph = subject.model
+
+    def recognise(self) -> None:
+        """Go on with the `Network` that a module's trace shows, if it shows one."""
+        with suppress(OutOfTime), time_limit(_TRACING * self.timeout):
+            if (simplest := self.question.simplest(self.model)) is not self.model:
+                self.model = simplest
+                self.begin(self.budget)
+
+    def search(self, stages: list[Stage[Certificate | str | None]]) -> None:
+        """Run the stages in turn, until there is a proof or a wrong word."""
+        for found in interleave(stages, self.budget):
+            if isinstance(found, Certificate):
+                self.proof = found
+            elif found:
+                self.unproved = f"No proof was found: {found}"
+            if self.decided:
+                return
+
+    def seek_horizon(self, seconds: float) -> None:
+        """Prove the words right up to some length, short of any wrong one."""
+        if self.refuter and (subject := self.subject):
+            word, markers = self.refuter.word, self.refuter.target.markers
+            wrong = math.inf if word is None else len(word) - len(markers) + subject.markers
+            self.horizon = horizon.prove(subject, wrong - 1, seconds)
+            if self.horizon and self.horizon.horizon:
+                self.refuter.known_right(self.horizon.horizon - subject.markers + len(markers))
+
+    def result(self) -> Verification:
+        """All but the time taken."""
+        refuter, in_words = self.refuter, self.question.in_words
+        if self.proof and self.subject:
+            says = in_words(self.subject)
+            return Verification("proved", says, certificate=self.proof, network=str(self.model))
+        fields = refuter.findings() if refuter else {}
+        reason = refuter.reason if refuter else "no word was tested"
+        if not self.decided:
+            checked = refuter and refuter.checked_to is not None
+            reason += f". {'No proof for all lengths was attempted' if checked else self.unproved}"
+        if self.horizon and self.horizon.horizon and self.subject:
+            length = self.horizon.horizon - self.subject.markers
+            reason += f". It is proved that {in_words(self.subject, length)}"
+            fields |= {"proved_to": length, "horizon_certificate": self.horizon}
+        return Verification(
+            "refuted" if self.decided else "unknown", reason, network=str(self.model), **fields
+        )

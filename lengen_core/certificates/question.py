@@ -1,17 +1,19 @@
-"""What `verify` and `check` were asked, what a certificate must then show, and the answer."""
+"""What `verify` and `check` were asked, and what a certificate must then show."""
 
 import os
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
 from lengen_core.certificates.checker import claims
-from lengen_core.certificates.checker.certificate import Certificate
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import Automaton, Specification, marked
+from lengen_core.rnn.labels import labels_for
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.reading.graphs.cells import graph_of
 from lengen_core.rnn.reading.graphs.graph import Graph
@@ -33,32 +35,6 @@ UNPROVABLE = "the prover needs a finite automaton"
 CLAIMS = {"agreement": claims.agreement, "confinement": claims.confinement}
 
 
-@dataclass(frozen=True)
-class Verification:
-    """What `verify` found. It is true only if the verdict is `proved`."""
-
-    verdict: Literal["proved", "refuted", "unknown"]
-    reason: str
-    """What was proved, how the counterexample fails, or why the search stopped and what to try."""
-    counterexample: str | None = None
-    shortest: bool = False
-    """Whether every shorter word was tried and found right."""
-    certificate: Certificate | None = None
-    network: str = ""
-    """What the network was taken to be."""
-    seconds: float = field(default=0.0, compare=False)
-    """Processor time, the check included."""
-    proved_to: int | None = None
-    """Where only a horizon is proved: the length up to which every word is right."""
-    horizon_certificate: Certificate | None = None
-    """The proof of `proved_to`, for a model with a state of fixed size."""
-    checked_to: int | None = None
-    """For a one-layer transformer: the length up to which every word is right in float64."""
-
-    def __bool__(self) -> bool:
-        return self.verdict == "proved"
-
-
 class Subject(NamedTuple):
     """What the checker is given. A `Network` reads its `markers` as symbols; a graph has none."""
 
@@ -78,6 +54,7 @@ class Question:
     bos: str | None
     eos: str | None
     alphabet: Alphabet
+    task: str = "label"
 
     def __post_init__(self) -> None:
         if self.claim not in CLAIMS:
@@ -86,6 +63,8 @@ class Question:
             raise InputError(f"min_length must be a whole number, 0 or more, not {length!r}")
         if self.markers and self.claim == "confinement":
             raise InputError("confinement cannot be claimed of a network that is fed markers")
+        if self.task != "label" and (self.eos or self.claim != "agreement"):
+            raise InputError(f"--task {self.task} goes with neither --eos nor confinement")
 
     @property
     def regular(self) -> bool:
@@ -103,7 +82,12 @@ class Question:
         return tuple(marker for marker in (self.bos, self.eos) if marker is not None)
 
     def read(self, network: Model) -> "Network | BlackBox":
-        """The network as arrays, or else a module that can be run and perhaps traced."""
+        """The network as arrays, or else a module that can be run. It must fit the task."""
+        model = self._read(network)
+        labels_for(model, self.language, self.alphabet, self.task)
+        return model
+
+    def _read(self, network: Model) -> "Network | BlackBox":
         if isinstance(network, Network):
             return network
         if isinstance(network, str | os.PathLike):
@@ -127,14 +111,17 @@ class Question:
 
     def subject(self, model: "Network | BlackBox") -> Subject:
         """The claim, over the model's inputs in their order. It raises `Unreadable`."""
-        claim, length, fed = CLAIMS[self.claim], int(self.min_length), len(self.markers)
+        claim: Callable[[Any], claims.Claim] = CLAIMS[self.claim]
+        length, fed, task = int(self.min_length), len(self.markers), cast(claims.Name, self.task)
+        if self.task != "label":
+            claim = partial(claims.what_comes_next, task=task, outputs=model.classes)
         if not self.regular:
-            raise Unreadable(UNPROVABLE)
+            raise Unreadable(UNPROVABLE, "A regular language can be given as one, or as regex:...")
         if not isinstance(model, Network):
             from lengen_core.rnn.reading.graphs.reader import read_graph
 
             return Subject(read_graph(model), claim(self.language), length)
-        if self.binary and len(model.head_bias) <= 2:
+        if self.binary and model.classes <= 2 and self.task == "label":
             language = marked(self.language, self.bos, self.eos) if fed else self.language
             return Subject(model, claim(model.aligned(language)), length + fed, fed)
         if missing := [s for s in (*self.alphabet, *self.markers) if s not in model.alphabet]:
@@ -152,6 +139,17 @@ class Question:
             says = (
                 f"confinement: once the network accepts a {word} at or after a match, "
                 "it never rejects later"
+            )
+        elif subject.claim.allowed:
+            outputs = [*self.alphabet, "the end"][: len(subject.claim.allowed[0])]
+            which = (
+                "just the allowed ones are positive"
+                if name == "next-set"
+                else "the largest is allowed"
+            )
+            says = (
+                f"of the network's outputs for {', '.join(outputs)}, {which}, after every {word} "
+                "that one of them may follow"
             )
         elif name == "agreement" or isinstance(self.language, DFA):
             says = f"the network agrees with the language on every {word}"

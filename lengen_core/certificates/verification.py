@@ -3,7 +3,9 @@
 import os
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,12 +13,13 @@ from lengen_core.certificates import checker
 from lengen_core.certificates.checker.certificate import Certificate, fingerprint, read_certificate
 from lengen_core.certificates.checker.claims import agreement
 from lengen_core.certificates.question import UNPROVABLE, Model, Question, Subject
-from lengen_core.certificates.question import Verification as Verification
+from lengen_core.certificates.result import Verification
 from lengen_core.deadlines import loading
 from lengen_core.errors import InputError
 from lengen_core.languages.specification import Automaton, Task
 from lengen_core.rnn.reading.graphs.terms import Unreadable
-from lengen_core.specs import alphabet_of
+from lengen_core.rnn.reading.weights import read_own
+from lengen_core.specs import alphabet_of, parse_specification
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,9 @@ class Check:
 
 def verify(
     network: Model,
-    dfa: Task | Callable[[str], int | None],
+    dfa: Task | Callable[[str], int | None] | str,
     *,
+    task: str = "label",
     claim: str = "agreement",
     min_length: int = 1,
     timeout: float = 60.0,
@@ -51,6 +55,10 @@ def verify(
     alphabet: Iterable[str] | None = None,
 ) -> Verification:
     """Prove that a network agrees with `dfa` on every word of `min_length` or more, or refute it.
+
+    `dfa` is a language or its string. `task` is what the network says after a word: its `label`, or
+    what may come next (`next-set`, `next-symbol`). Short of a proof, the result tells how far the
+    network is known to be right, in `right_up_to`, and where it is wrong, in `wrong_at`.
 
     With `claim="confinement"` it decides instead that the network, once it accepts at or after a
     match, never rejects later. Answers on words shorter than `min_length` count neither way.
@@ -69,7 +77,10 @@ def verify(
     counterexample, a horizon is sought for `proved_to`.
     """
     _check_limits(timeout=timeout, effort=effort)
-    question = Question(dfa, claim, min_length, bos, eos, alphabet_of(dfa, alphabet))
+    language = _language(dfa, network, alphabet, (bos, eos))
+    question = Question(
+        language, claim, min_length, bos, eos, alphabet_of(language, alphabet), task
+    )
     model, started = question.read(network), time.process_time()
     with loading(verify):  # `check` loads neither Numba nor the search
         from lengen_core.certificates.portfolio import decide
@@ -82,13 +93,15 @@ def verify(
 def check(
     certificate: Certificate | str | os.PathLike[str],
     network: Model,
-    dfa: Automaton,
+    dfa: Automaton | str,
     *,
+    task: str = "label",
     claim: str = "agreement",
     min_length: int = 1,
     up_to: int | None = None,
     bos: str | None = None,
     eos: str | None = None,
+    alphabet: Iterable[str] | None = None,
 ) -> Check:
     """Whether a certificate proves a claim, as `verify` makes it, on words of `min_length` or more.
 
@@ -96,7 +109,10 @@ def check(
     `up_to` asks about no longer words than it covers.
     """
     proof = certificate if isinstance(certificate, Certificate) else read_certificate(certificate)
-    question = Question(dfa, claim, min_length, bos, eos, alphabet_of(dfa))
+    language = _language(dfa, network, alphabet, (bos, eos))
+    question = Question(
+        language, claim, min_length, bos, eos, alphabet_of(language, alphabet), task
+    )
     if not question.regular:
         raise InputError(f"no certificate covers this language, as {UNPROVABLE}")
     given = question.read(network)
@@ -114,6 +130,21 @@ def check(
             found, valid=False, reason=f"{short}; --up-to {found.proved_to} asks no more"
         )
     return found
+
+
+def _language(
+    given: Any, model: Model, alphabet: Iterable[str] | None, markers: tuple[str | None, ...]
+) -> Any:
+    """A language from its string is over `alphabet`, or if it can be, over the network's own."""
+    if not isinstance(given, str | os.PathLike):
+        return given
+    own = getattr(
+        read_own(model) if isinstance(model, str | os.PathLike) else model, "alphabet", ()
+    )
+    if alphabet is None and own and not hasattr(model, "state_dict"):
+        with suppress(InputError):
+            return parse_specification(os.fspath(given), [s for s in own if s not in markers])
+    return parse_specification(os.fspath(given), alphabet)
 
 
 def _checked(proof: Certificate, question: Question, subject: Subject) -> Check:

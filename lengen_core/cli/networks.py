@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import typer
 
 from lengen_core.cli.common import Json, answer
-from lengen_core.cli.proofs import counterexample
 from lengen_core.cli.weights import (
     Alphabet,
     Arguments,
@@ -123,18 +122,12 @@ def measure(
     as_json: Json = False,
 ) -> None:
     """Sample a network's persistence, margin and accuracy by length. For a proof, use verify."""
-    from lengen_core.certificates.budget import Budget
-    from lengen_core.certificates.refuter import refute
-    from lengen_core.certificates.refuter.module import ModuleTarget
-    from lengen_core.certificates.refuter.search import Refuter
-    from lengen_core.deadlines import TIMEOUT
+    from lengen_core.certificates import verify
     from lengen_core.languages.dfa import DFA
     from lengen_core.rnn.evaluation import accuracy_by_length, persistence
     from lengen_core.rnn.margin import margin
     from lengen_core.rnn.network import Network
-    from lengen_core.rnn.reading.black_box import BlackBox
     from lengen_core.rnn.reading.modules import recognised
-    from lengen_core.specs import alphabet_of
 
     try:
         tested = [int(length) for length in lengths.split(",")]
@@ -163,13 +156,10 @@ def measure(
             lines.append(f"{name}: not defined, as {error}")
     fields["accuracy_by_length"] = _nulled(shares.mean(axis=1).to_dict())
     fields["accuracy_by_kind"] = {n: _nulled(row) for n, row in shares.to_dict("index").items()}
-    box = BlackBox(network, alphabet_of(dfa)) if isinstance(network, Network) else network
-    found = refute(Refuter(ModuleTarget(box, dfa, 1, Budget(_SEARCH_EFFORT, TIMEOUT)), seed))
+    found = verify(network, dfa, effort=_SEARCH_EFFORT)
     shortest = None if found.counterexample is None else found.shortest
     fields |= {"counterexample": found.counterexample, "shortest": shortest, "search": found.reason}
-    lines.append(f"search: {found.reason}")
-    if found.counterexample is not None:
-        lines.append(counterexample(found.counterexample, found.shortest))
+    lines += found.summary()
     shown = shares.reset_index().to_string(index=False, na_rep="-", float_format="{:.3f}".format)
     answer(as_json, fields, "\n".join([*lines, f"accuracy on {count} words of each kind:", shown]))
 

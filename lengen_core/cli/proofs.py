@@ -22,6 +22,7 @@ from lengen_core.cli.weights import (
     StateDict,
     Symbols,
     Table,
+    Task,
     Threshold,
     Weights,
 )
@@ -38,15 +39,6 @@ MinLength = Annotated[int, typer.Option(help="Leave out shorter words; 0 counts 
 Bos = Annotated[str | None, typer.Option(help="An input to feed before every word.")]
 Eos = Annotated[str | None, typer.Option(help="An input to feed after every word.")]
 
-_LONGEST_SHOWN = 2000
-
-
-def counterexample(word: str, shortest: bool) -> str:
-    """The line that shows a wrong word."""
-    cut = f"{word[:200]}... (--json prints it whole)"
-    shown = f'"{word}"' if len(word) <= _LONGEST_SHOWN else cut
-    return f"counterexample: {shown} ({'the shortest' if shortest else 'a shorter one may exist'})"
-
 
 def _holds_a_proof(path: str) -> bool:
     from lengen_core.certificates import read_certificate
@@ -60,6 +52,7 @@ def verify(
     language: Language,
     module: Module = None,
     plain: Plain = False,
+    task: Task = "label",
     claim: Claim = "agreement",
     min_length: MinLength = 1,
     timeout: Annotated[float, typer.Option(help="Seconds, after which it is unknown.")] = 60,
@@ -91,14 +84,12 @@ def verify(
     result = certificates.Verification("unknown", "the time ran out while reading; allow more")
     with suppress(OutOfTime), time_limit(timeout), redirect_stdout(sys.stderr):
         network, dfa = arguments.read()
-        result = certificates.verify(
-            network, dfa, claim=claim, min_length=min_length, timeout=timeout, bos=bos, eos=eos
-        )
+        asked: dict[str, Any] = {"task": task, "claim": claim, "min_length": min_length}
+        result = certificates.verify(network, dfa, timeout=timeout, bos=bos, eos=eos, **asked)
 
-    lines = [f"{result.verdict}: {result.reason}"]
-    saved = None
-    if (word := result.counterexample) is not None:
-        lines.append(counterexample(word, result.shortest))
+    lines, word, saved = result.summary(), result.counterexample, None
+    if len(result.margins) > 20:
+        lines.insert(2, f"margin along it: {result.sparkline}")
     if proof := result.certificate or result.horizon_certificate:
         kept = bool(proof.horizon and certificate and not force and _holds_a_proof(certificate))
         saved = str(proof.write(certificate)) if certificate and not kept else None
@@ -111,6 +102,9 @@ def verify(
         "counterexample": word,
         "shortest": None if word is None else result.shortest,
         "reason": result.reason,
+        "family": result.family,
+        "wrong_at": result.wrong_at,
+        "right_up_to": result.right_up_to,
         "proved_to": result.proved_to,
         "checked_to": result.checked_to,
         "certificate": saved,
@@ -128,6 +122,7 @@ def check(
     language: Language,
     module: Module = None,
     plain: Plain = False,
+    task: Task = "label",
     claim: Claim = "agreement",
     min_length: MinLength = 1,
     up_to: Annotated[
@@ -151,8 +146,10 @@ def check(
 
     with redirect_stdout(sys.stderr):
         network, dfa = Arguments.among(locals()).read()
-        asked: dict[str, Any] = {"claim": claim, "min_length": min_length, "up_to": up_to}
-        result = certificates.check(certificate, network, dfa, bos=bos, eos=eos, **asked)
+        asked: dict[str, Any] = {"task": task, "claim": claim, "min_length": min_length}
+        result = certificates.check(
+            certificate, network, dfa, up_to=up_to, bos=bos, eos=eos, **asked
+        )
     verdict = f"valid: {result.claim}" if result.valid else f"invalid: {result.reason}"
     answer(as_json, vars(result), f"{verdict}\nnetwork: {result.network}")
     raise typer.Exit(0 if result.valid else 1)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from lengen_core.cli.common import Json, answer
-from lengen_core.cli.proofs import counterexample
 from lengen_core.cli.theory import (
     Examples,
     Force,
@@ -65,9 +64,7 @@ def solve(
     lines += [suspects_line(chosen.suspects)] * bool(noisy or max_errors)
     if result.network:
         lines.append(f"network: {result.network}")
-    lines.append(f"{result.verdict}: {result.reason}")
-    if result.counterexample is not None:
-        lines.append(counterexample(result.counterexample, result.shortest))
+    lines += result.summary()
     if result.certificate:
         lines.append(f"what is proved: {_SCOPE}")
     elif found.attempts:

@@ -29,6 +29,9 @@ Plain = Annotated[
     bool,
     typer.Option("--plain", help="WEIGHTS is one recurrent layer with its head on the last state."),
 ]
+Task = Annotated[
+    str, typer.Option(help="What the model says after a word: label, next-set or next-symbol.")
+]
 Alphabet = Annotated[str | None, typer.Option(help="The symbols, if not 01.")]
 Symbols = Annotated[
     str | None,

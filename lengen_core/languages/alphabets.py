@@ -6,6 +6,7 @@ and then by the alphabet's order (shortlex). An accented letter is one symbol, h
 composed.
 """
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -84,6 +85,22 @@ def sorted_alphabet(symbols: Iterable[str]) -> Alphabet:
 def union(first: Alphabet, second: Alphabet) -> Alphabet:
     """The first alphabet, followed by the second's other symbols."""
     return tuple(dict.fromkeys(first + second))
+
+
+def powers(word: Sequence[str], between: str = "") -> str:
+    """A word with its long repeats as powers, such as `1 0^1514` or `(01)^20 1`."""
+    letters = {symbol: chr(0x100 + number) for number, symbol in enumerate(dict.fromkeys(word))}
+    text, parts, done = "".join(map(letters.__getitem__, word)), [], 0
+    for run in re.finditer(r"(.{1,12}?)\1{5,}", text, re.S):
+        if len(run[0]) >= 12:
+            cycle = between.join(word[run.start() : run.end(1)])
+            base = cycle if len(run[1]) == 1 else f"({cycle})"
+            parts += [
+                between.join(word[done : run.start()]),
+                f"{base}^{len(run[0]) // len(run[1])}",
+            ]
+            done = run.end()
+    return " ".join(filter(None, [*parts, between.join(word[done:])]))
 
 
 def separator(alphabet: Alphabet) -> str:

@@ -127,7 +127,7 @@ def _run_accuracy(
     deadline: float,
 ) -> list[float]:
     """One row of `accuracy_by_length`, for a model that is run on whole words."""
-    from lengen_core.rnn.reading.black_box import Unanswered, judge
+    from lengen_core.rnn.reading.black_box import Unanswered
 
     _check_size(length, count, _MOST_HELD // 8)
     labels, shares = Labels(language, box.alphabet), dict.fromkeys(kinds, float("nan"))
@@ -139,7 +139,7 @@ def _run_accuracy(
                 words = np.concatenate(drawn).T.astype(np.int64)
                 with time_limit(time_left(deadline)):
                     classes = labels(words)[:, 0]
-                margins, wrong = judge(box.logits(words, deadline)[:, -1], classes)
+                margins, wrong = labels.judge(box.logits(words, deadline)[:, -1], classes)
                 if (asked := classes != FREE).any():
                     shares[kind] = float(1 - (wrong | np.isnan(margins))[asked].mean())
     except (Unanswered, OutOfTime) as fault:

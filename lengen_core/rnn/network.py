@@ -101,6 +101,16 @@ class Network:
         return int(self.weight_hh.shape[1])
 
     @property
+    def classes(self) -> int:
+        """The number of outputs."""
+        return len(self.head_bias)
+
+    @property
+    def normalised(self) -> bool:
+        """Whether the module that it was read from squashes these outputs."""
+        return self.lead > 0
+
+    @property
     def readout(self) -> tuple[Floats, float]:
         """The w and b of the single logit w.h + b, in float64."""
         weight, bias = self.head_weight.astype(np.float64), self.head_bias.astype(np.float64)

@@ -18,7 +18,7 @@ inlined = jit(
 )
 merged = jit(cache=False, inline="always")
 """For a large function with one caller. Compiled as part of that, it is optimised only once."""
-ZERO = np.int64(0)
+ZERO: Any = np.int64(0)
 """Numba compiles a function once more for a literal argument, which a plain 0 would be."""
 
 

@@ -81,6 +81,28 @@ def built_network():
     return _built_network
 
 
+@pytest.fixture(autouse=True)
+def shorter_listing(monkeypatch):
+    """A refuted model is not listed for seconds on end, unless a test undoes this."""
+    monkeypatch.setattr("lengen_core.certificates.portfolio._LISTING", 1e-3)
+
+
+@pytest.fixture(scope="session")
+def compiled_proof():
+    """The compiled prover on its own: its checked certificate, or None."""
+    from lengen_core.certificates import Certificate
+    from lengen_core.certificates.budget import Budget, Stage, interleave
+    from lengen_core.certificates.prover.compiled import search
+    from lengen_core.certificates.question import Subject
+
+    def prove(network, claim, min_length=1, capped=True, effort=2):
+        budget, style = Budget(effort, 600), search.Style(capped, 0.015)
+        stage = Stage(search.prove(Subject(network, claim, min_length), budget, style))
+        return next((x for x in interleave([stage], budget) if isinstance(x, Certificate)), None)
+
+    return prove
+
+
 @pytest.fixture
 def shorter_reading(monkeypatch):
     """The same reading of a module, at smaller lengths."""

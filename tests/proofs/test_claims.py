@@ -8,8 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from lengen_core.certificates.search.decision import decide
-from lengen_core.certificates.search.system import Budget
 
 from lengen_book.experiments.networks import analyses
 from lengen_book.experiments.networks.auditing import WAYS, audited, ways_wrong
@@ -138,13 +136,13 @@ def test_a_full_proof_serves_for_confinement_and_never_the_reverse(behaving, tmp
 
 
 @pytest.mark.parametrize("name", ["forgets", "late and forgets", "parity"])
-def test_no_labelling_of_true_boxes_proves_a_false_confinement(behaving, name):
+def test_no_labelling_of_true_boxes_proves_a_false_confinement(behaving, compiled_proof, name):
     """Boxes that do hold every reachable state, and hide the acceptance or pretend to it."""
     network, claim = behaving(name), claims.confinement(MATCH)
     never = replace(
         claim, raised=(0, 1, 2, 3), transitions=(*MATCH.transitions[:2], (3, 3), (2, 2))
     )
-    proof = decide(network, replace(never, signs=(0,) * 4), 1, Budget(1, 600))
+    proof = compiled_proof(network, replace(never, signs=(0,) * 4))
     for labels in ({2: 2, 3: 2}, {2: 3, 3: 3}, {2: 2, 3: 3}):
         boxes = [vars(box) | {"state": labels.get(box.state, box.state)} for box in proof.boxes]
         with pytest.raises(Invalid):

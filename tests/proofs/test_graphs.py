@@ -27,7 +27,7 @@ ODD = from_regex("0*1(0*10*1)*0*")
 
 @pytest.fixture(autouse=True)
 def shorter(monkeypatch, shorter_reading):
-    monkeypatch.setattr("lengen_core.certificates.search.by_counts._walk", lambda *_: None)
+    monkeypatch.setattr("lengen_core.certificates.refuter.counts.counts", lambda _: ())
 
 
 class Model(nn.Module):

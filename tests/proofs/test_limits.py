@@ -12,14 +12,17 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from lengen_core.certificates.search import inquiry, refuter
-from lengen_core.certificates.search.partition import CELLS, Strategy
-from lengen_core.certificates.search.prover import Prover
-from lengen_core.certificates.search.system import Budget, couple
 
 import lengen_core
 from lengen_core import certificates
 from lengen_core.certificates import verify
+from lengen_core.certificates.budget import Budget
+from lengen_core.certificates.checker.claims import agreement
+from lengen_core.certificates.product import product_of
+from lengen_core.certificates.prover import one_step
+from lengen_core.certificates.prover.compiled.partition import CELLS
+from lengen_core.certificates.prover.compiled.search import Prover, Style
+from lengen_core.certificates.refuter.network import follow
 from lengen_core.languages import DFA, contains
 from lengen_core.rnn import Network, save_network
 
@@ -41,28 +44,34 @@ def latch(run):
     return "w.safetensors --language contains:1"
 
 
+def prover_of(network, dfa, budget):
+    product = product_of(network, agreement(dfa), 1, budget)
+    return Prover(network, product, budget, Style(True, 0.001))
+
+
 def test_a_counter_pays_for_the_chain_of_planes_that_it_makes():
     """Each new cell lies behind all the others, so n cells cost n^2 / 2 planes of 5 ns each."""
     counter = one_unit([0, 1], 1, -0.5, "relu")
-    prover = Prover(counter, couple(counter, contains("1"), 1)[0], Strategy(16, True, 1.5), 2e-3)
-    prover.run(0.1, Budget(math.inf, 600))
+    budget = Budget(0.1, 600)
+    prover = prover_of(counter, contains("1"), budget)
+    while budget.left and not prover.run():
+        pass
     assert prover.cells.counts[CELLS] < 4 * math.sqrt(2 * 0.1 / 5e-9)
 
 
 def test_one_tree_of_a_large_network_is_given_up_near_the_deadline(random_network):
     network = replace(random_network("lstm", 700, 0, 0.1), head_bias=np.float32([9]))
-    prover = Prover(network, couple(network, EVERYTHING, 1)[0], Strategy(10**4), 2e-3)
-    budget = Budget(100, 600)
-    budget.__class__ = type("Late", (Budget,), {"seconds": 0.1})
-    prover.run(1e-3, budget)
-    assert 100 - budget.effort < 0.5
+    prover = prover_of(network, EVERYTHING, budget := Budget(100, 600))
+    budget.__class__, before = type("Late", (Budget,), {"seconds": 0.1}), budget.spent
+    prover.run()
+    assert budget.spent - before < 0.5
 
 
 @pytest.mark.parametrize("min_length", [1, 20_000])
 def test_every_stage_stops_at_the_deadline(built_network, monkeypatch, min_length):
     """The clock passes the deadline at its nth reading, and is then read only a few times more."""
     network = built_network(contains("11"))
-    monkeypatch.setattr(inquiry, "prove_by_moves", lambda *_: None)  # which ends in no time
+    monkeypatch.setattr(one_step, "prove", lambda *_: iter(()))  # which ends in no time
     verify(network, contains("11"))
     for readings in (2, 4, 8, 16, 32):
         ticks = count()
@@ -113,9 +122,11 @@ def test_check_loads_only_the_trusted_base_that_the_manual_lists(run, latch):
     printed = subprocess.check_output(command, text=True)
     loaded = json.loads(printed.splitlines()[-1])
     assert printed.startswith("valid")
-    assert [n for n in loaded if re.search("numba|llvmlite|search|simd|jit|book", n)] == []
+    assert [
+        n for n in loaded if re.search("numba|llvmlite|prover|refuter|portfolio|simd|jit|book", n)
+    ] == []
 
-    section = (ROOT / "book/manual/verify.md").read_text().partition("## What a proof rests on")[2]
+    section = (ROOT / "book/manual/architecture.md").read_text().partition("## What is trusted")[2]
     listed = set()
     for patterns, lines in re.findall(r"^\|[^|]+\| (`.*`) \| ([\d,]+) \|$", section, re.M):
         groups = [[*(ROOT / "lengen_core").glob(name)] for name in re.findall("`(.+?)`", patterns)]
@@ -127,7 +138,7 @@ def test_check_loads_only_the_trusted_base_that_the_manual_lists(run, latch):
     assert stated == pytest.approx(sum(len(p.read_bytes().splitlines()) for p in listed), rel=0.15)
     # These are imported, by the command's help or by a package's index, and never called.
     idle = r"__init__|cli\W(theory|solving|sweeps|networks|transformers)"
-    idle += "|drawing|grammar|sample|listed_words"
+    idle += "|drawing|grammar|sample|listed_words|display|result"
     unlisted = {Path(file) for file in loaded.values()} - listed
     assert [path for path in unlisted if not re.search(idle, str(path.relative_to(ROOT)))] == []
 
@@ -138,5 +149,6 @@ def test_the_refuters_compiled_step_is_the_plain_one(kind, random_network):
     expected = network.start
     for symbol in word:
         expected = network.step(expected, symbol)
-    refuter.follow(couple(network, EVERYTHING, 1)[0], state, 0, word, len(word), np.inf)
+    product = product_of(network, agreement(EVERYTHING), 1, Budget())
+    follow(product, state, 0, word, len(word), np.inf)
     assert state == pytest.approx(expected, abs=1e-12)

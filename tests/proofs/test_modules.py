@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 import torch
-from lengen_core.certificates.search.inquiry import Inquiry
 from safetensors.torch import load_file, save_file
 from torch import nn
 
 from lengen_core import InputError, InputWarning, check, deadlines, parse_language, verify
+from lengen_core.certificates import portfolio
 from lengen_core.languages import Grammar, contains, from_regex
 from lengen_core.languages.specification import Classes
 from lengen_core.rnn import accuracy_by_length, from_module, read_module, save_network
@@ -54,7 +54,7 @@ def number():
 @pytest.fixture(autouse=True)
 def search_alone(monkeypatch, shorter_reading):
     """Leave out the walk over counts, which has its own tests and is slow to load."""
-    monkeypatch.setattr("lengen_core.certificates.search.by_counts._walk", lambda *_: None)
+    monkeypatch.setattr("lengen_core.certificates.refuter.counts.counts", lambda _: ())
 
 
 class Rule(nn.Module):
@@ -343,7 +343,7 @@ def test_accuracy_by_length_takes_a_program_and_names_what_it_cannot_take():
 
 @pytest.mark.skipif(not SHARED.is_dir(), reason="the shared models are not beside the project")
 def test_the_wrong_shared_models_are_refuted(monkeypatch):
-    monkeypatch.setattr(Inquiry, "attempts", None)  # tracing each takes a second or more
+    monkeypatch.setattr(portfolio._Case, "subject", None)  # tracing each takes a second or more
     classes = runpy.run_path(str(SHARED / "models.py"))
     for row in csv.DictReader((SHARED / "expected.csv").read_text().splitlines()):
         module, task = eval(row["model"], classes), parse_specification(str(SHARED / row["task"]))

@@ -8,13 +8,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from lengen_core.certificates.search.partition import Strategy
-from lengen_core.certificates.search.prover import CLOSED, Prover
-from lengen_core.certificates.search.system import Budget, couple
 from safetensors.torch import load_file
 from torch import nn
 
-from lengen_core.certificates import Certificate, check, checker, verify
+from lengen_core.certificates import check, checker, verify
+from lengen_core.certificates.checker.claims import agreement
 from lengen_core.errors import InputError
 from lengen_core.languages import DFA, contains, from_regex
 from lengen_core.rnn import read_network
@@ -87,7 +85,7 @@ def test_a_contracting_network_of_any_cell_is_proved(kind, random_network):
     assert verify(network, EVERYTHING, effort=1, timeout=600).verdict == "proved"
 
 
-def test_what_the_search_cuts_the_checker_accepts(kind, random_network):
+def test_what_the_search_cuts_the_checker_accepts(kind, random_network, compiled_proof):
     cuts = 0
     for seed in range(4):  # one slow coordinate, which the symbols push to and fro
         network = random_network(kind, 17, seed, scale=0.1)
@@ -99,11 +97,7 @@ def test_what_the_search_cuts_the_checker_accepts(kind, random_network):
             states = network.step(states, symbols.astype(int))
         bias = 0.2 * np.ptp(network.logit(states)) + 1e-3 - network.logit(states).min()
         network = replace(network, head_bias=np.float32(network.head_bias + bias))
-        system, tags = couple(network, EVERYTHING, 12)
-        prover = Prover(network, system, Strategy(8, True, 0.6), 2e-3)
-        if prover.run(0.1, Budget(math.inf, 600)) == CLOSED:
-            proof = Certificate(format=1, network="", min_length=12, boxes=prover.boxes(tags))
-            checker.validate(proof, network, EVERYTHING)
+        if proof := compiled_proof(network, agreement(EVERYTHING), 12, capped=False, effort=0.3):
             cuts += json.dumps(proof, default=vars).count("cut")
     assert cuts
 

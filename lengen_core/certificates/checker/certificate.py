@@ -89,7 +89,7 @@ class Certificate(BaseModel):
     __str__ = __repr__
 
     def write(self, path: str | os.PathLike[str]) -> Path:
-        """Save as JSON. Defaults go unsaid, so that the first release can read format 1."""
+        """Save as JSON. Defaults go unsaid."""
         text = json.dumps(self, default=_said, separators=(",", ":"))
         return write_atomic(path, text + "\n")
 

@@ -2,7 +2,8 @@
 
 *Agreement*: the network gives every word the automaton's class. *Partial agreement*: the same,
 but any answer is right on some words. *Confinement*: the language keeps accepting once it has
-matched, and a network that accepts at or after the match never rejects later.
+matched, and a network that accepts at or after the match never rejects later. *Next-set*
+and *next-symbol*: the network says what may come next, as `languages/tasks.py` defines.
 """
 
 from dataclasses import dataclass
@@ -12,8 +13,9 @@ from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet
 from lengen_core.languages.dfa import DFA
 from lengen_core.languages.specification import Automaton
+from lengen_core.languages.tasks import allowed
 
-Name = Literal["agreement", "partial agreement", "confinement"]
+Name = Literal["agreement", "partial agreement", "confinement", "next-set", "next-symbol"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Claim:
     """The state to go on from if the network accepts: the same, or one that asks more for ever."""
     classes: tuple[int, ...] = ()
     """With more than two classes, `wanted`. The sign is then +1 wherever a class is asked for."""
+    allowed: tuple[tuple[bool, ...], ...] = ()
+    """Under next-set or next-symbol, in place of a class: each state's allowed outputs."""
 
     @property
     def wanted(self) -> tuple[int, ...]:
@@ -63,6 +67,14 @@ def agreement(language: Automaton) -> Claim:
     name: Name = "agreement" if all(signs) else "partial agreement"
     same = (*range(len(signs)),)
     return Claim(name, task.alphabet, task.transitions, signs, same, wanted if several else ())
+
+
+def what_comes_next(language: Automaton, task: Name, outputs: int) -> Claim:
+    """A task of a model with so many outputs. Nothing is asked where none of them is allowed."""
+    least = language.minimise()
+    rows = tuple(tuple(row[:outputs]) for row in allowed(least).tolist())
+    signs = tuple(int(any(row)) for row in rows)
+    return Claim(task, least.alphabet, least.transitions, signs, (*range(len(rows)),), allowed=rows)
 
 
 def is_absorbing(dfa: DFA) -> bool:

@@ -1,10 +1,13 @@
 """A graph's operations applied to zonotopes of states, with the arithmetic of `arithmetic.py`."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from lengen_core.certificates.checker import arithmetic as sets
 from lengen_core.certificates.checker.arithmetic import UNIT, Array, Zonotope
+from lengen_core.certificates.checker.claims import Claim
 from lengen_core.rnn.reading.graphs.graph import Graph, Operation, Program, joined
 
 Flags = NDArray[np.bool_]
@@ -59,11 +62,34 @@ class Enclosure:
     def difference(self, features: Zonotope, first: int, others: NDArray[np.int64]) -> Zonotope:
         """The logit of one class less that of each of some others."""
         sizes = np.abs(self.rows[first]) + np.abs(self.rows[others])
+        return self._head(features, self.rows[first] - self.rows[others], sizes)
+
+    def _head(self, features: Zonotope, rows: Array, sizes: Array) -> Zonotope:
         size = features.magnitude @ sizes[:, :-1].T + sizes[:, -1]
         if not np.all(size < sets.HUGE):
             raise sets.OutOfRange
-        rows = self.rows[first] - self.rows[others]
         return sets.linear(rows[:, :-1], rows[:, -1], features, self.graph.roundings * UNIT * size)
+
+    def lead_under(self, claim: Claim) -> Callable[[Zonotope, NDArray[np.int64]], Array]:
+        """From sets and the claim's states, bounds that are positive only where it is met."""
+        asked = np.array(claim.allowed or claim.wanted)
+        tasks = {"next-set": self._lead_of_set, "next-symbol": self._lead_of_symbol}
+        lead = tasks[claim.name] if claim.allowed else self.lead
+        return lambda features, states: lead(features, asked[states])
+
+    def _lead_of_set(self, features: Zonotope, allowed: Flags) -> Array:
+        """How far every allowed output is above zero, and every other below."""
+        logits = self._head(features, self.rows, np.abs(self.rows))
+        lead = np.where(allowed, logits.low[:, 0], -logits.high[:, 0]).min(1)
+        return np.where(allowed.any(1), lead, np.inf)
+
+    def _lead_of_symbol(self, features: Zonotope, allowed: Flags) -> Array:
+        """How far each output that is not allowed lies below some allowed one."""
+        every = np.arange(len(self.rows))
+        leads = np.stack([self.difference(features, first, every).low[:, 0] for first in every], 1)
+        best = np.where(allowed[:, :, None], leads, -np.inf).max(1)
+        lead = np.where(allowed, np.inf, best).min(1)
+        return np.where(allowed.any(1), lead - self.graph.margin, np.inf)
 
     def lead(self, features: Zonotope, classes: NDArray[np.int64]) -> Array:
         """For each set (nodes, 1, features), a lower bound on its class's lead over all others.

@@ -7,8 +7,8 @@ automaton (`claims.py`) beside it. It demands that
 1. box 0 holds the start state, in the automaton's start state, at age 0;
 2. every tree starts by reading a symbol, and every node that is not a leaf goes on with every
    symbol, or with both halves of its set;
-3. after each symbol, once `min_length` have been read, the class that the state asks for surely
-   leads, and the state is raised unless class 0 does;
+3. after each symbol, once `min_length` have been read, the answer that the state asks for is
+   surely given, and the state is raised unless class 0 does;
 4. at a leaf, the enclosure lies in the box named, whose state is the current one, raised or
    not, whose `length` is no smaller than the current one, and whose `age` is no greater.
 
@@ -104,6 +104,10 @@ def _validate(
     horizon = math.inf if certificate.horizon is None else certificate.horizon
     same = claim.alphabet == model.graph.alphabet
     _demand(same, "the network and the language differ in alphabet")
+    fitting = all(len(row) == len(model.graph.head) > 1 for row in claim.allowed)
+    _demand(fitting, "the network's outputs do not fit the task")
+    squashed = claim.name == "next-set" and model.graph.margin > 0
+    _demand(not squashed, "a last softmax hides the signs of the logits")
     _demand(bool(boxes), "it has no boxes")
     _demand(certificate.min_length < 2**62, "min_length is too large")
     for number, box in enumerate(boxes):
@@ -115,7 +119,7 @@ def _validate(
         _demand(isinstance(box.tree, list), f"box {number} does not start by reading a symbol")
     low, high = np.array([box.low for box in boxes]), np.array([box.high for box in boxes])
     states, lengths, ages = np.array([(b.state, b.length, b.age) for b in boxes]).T
-    transitions, wanted = np.array(claim.transitions), np.array(claim.wanted)
+    transitions, lead = np.array(claim.transitions), model.lead_under(claim)
     raised, free = np.array(claim.raised), np.array(claim.free)
     raises = bool(np.any(raised != np.arange(len(raised))))
     _demand(np.all(low[0] <= model.start[0]), "the start state lies below box 0")
@@ -125,7 +129,7 @@ def _validate(
 
     def signed(nodes: Nodes, features: Zonotope) -> Nodes:
         early = nodes.length < certificate.min_length
-        right = model.lead(features, wanted[nodes.state]) > 0
+        right = lead(features, nodes.state) > 0
         _demand(np.all(right | early), "a logit may have the wrong sign")
         if not raises:
             return nodes

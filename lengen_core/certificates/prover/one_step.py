@@ -12,12 +12,12 @@ from lengen_core.certificates.checker.certificate import Box, Certificate, Node
 from lengen_core.certificates.prover import Proving, checked
 from lengen_core.certificates.question import Subject
 from lengen_core.rnn.network import Network
-from lengen_core.rnn.training.train.tracking.closure import Closure, closure
+from lengen_core.rnn.training.tracking.closure import Closure, closure
 
 
 def prove(network: Network, subject: Subject, budget: Budget) -> Proving:
-    """The search, in one slice. It applies to a claim that does not watch the answers."""
-    if subject.claim.name == "confinement":
+    """The search, in one slice. It applies to a claim that asks for a class in each state."""
+    if subject.claim.name == "confinement" or subject.claim.allowed:
         return
     claim = subject.claim
     rows = [network.alphabet.index(symbol) for symbol in claim.alphabet]

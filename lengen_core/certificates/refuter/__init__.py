@@ -6,22 +6,38 @@ to `confirm`. It needs no more than a line in `strategies`.
 
 from collections.abc import Iterator
 
-from lengen_core.certificates.budget import Stage, interleave
+from lengen_core.certificates.budget import Stage
 from lengen_core.certificates.refuter.beam import beam, flood
 from lengen_core.certificates.refuter.cycles import cycles
 from lengen_core.certificates.refuter.hard_words import hard_words
 from lengen_core.certificates.refuter.long_runs import long_runs
 from lengen_core.certificates.refuter.network import NetworkTarget
-from lengen_core.certificates.refuter.search import Refuter, short_words
-from lengen_core.deadlines import loading, time_limit
+from lengen_core.certificates.refuter.sampled import sampled
+from lengen_core.certificates.refuter.search import Refuter
+from lengen_core.certificates.refuter.short_words import short_words
+from lengen_core.deadlines import loading
+
+
+def glance(refuter: Refuter) -> Iterator[None]:
+    """The cheapest strategies for a module, one after another."""
+    with loading(glance):  # PyTorch, which the proof of a `Network` does without
+        from lengen_core.certificates.refuter.counts import counts
+
+    yield from counts(refuter)
+    yield from short_words(refuter, 256)
+    yield from sampled(refuter, (15, 100))
 
 
 def strategies(refuter: Refuter) -> list[Stage[None]]:
-    """Those that apply to the model, cheapest first, each with its first turn and its share."""
+    """Those that apply to the model, each with its first turn and its share."""
     target = refuter.target
-    stages = [Stage(short_words(refuter), 0, 0.01), Stage(hard_words(refuter), 1, 0.1)]
+    stages = [
+        Stage(short_words(refuter), 0, 0.01),
+        Stage(hard_words(refuter), 1, 0.1),
+        Stage(sampled(refuter, (15, 100, 1000, 10_000)), 2, 0.1),
+    ]
     if not isinstance(target, NetworkTarget):
-        return [Stage(_counts(refuter)), *stages]
+        return stages
     return [
         *stages,
         Stage(beam(refuter, target), 0, 0.08),
@@ -31,19 +47,3 @@ def strategies(refuter: Refuter) -> list[Stage[None]]:
         Stage(flood(refuter, target), *((0.03, 1) if target.raises else (1, 0.15))),
         Stage(long_runs(refuter, target), 1, 0.15),
     ]
-
-
-def refute(refuter: Refuter) -> Refuter:
-    """The refuter on its own, after it has spent its budget or found a word and shrunk it."""
-    with time_limit(refuter.budget.seconds):
-        for _ in interleave(strategies(refuter), refuter.budget):
-            if refuter.word is not None:
-                refuter.shrink()
-                break
-    return refuter
-
-
-def _counts(refuter: Refuter) -> Iterator[None]:
-    with loading(_counts):  # PyTorch, which the proof of a `Network` does without
-        from lengen_core.certificates.refuter.counts import counts
-    yield from counts(refuter)

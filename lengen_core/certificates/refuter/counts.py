@@ -1,6 +1,6 @@
 """Walking the counts of symbols, which settles a one-layer transformer without positions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -13,6 +13,7 @@ from lengen_core.crasp.attention import NotOneLayer
 from lengen_core.crasp.counting import LONGEST, Countable, walk_counts
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet, encode
+from lengen_core.rnn.reading.adapters import logits_of
 from lengen_core.rnn.reading.black_box import BlackBox, Unanswered
 from lengen_core.specs import alphabet_of
 
@@ -26,7 +27,7 @@ class _Fed(nn.Module):
 
     def __init__(self, box: BlackBox, module: nn.Module, alphabet: Alphabet) -> None:
         super().__init__()
-        self.module = module
+        self.module, self.threshold = module, box.threshold
         self.numbers = nn.Buffer(torch.tensor(encode(box.symbols, alphabet))[:, None])
         self.markers = [encode(box.symbols, [marker] if marker else []) for marker in box.markers]
 
@@ -34,16 +35,16 @@ class _Fed(nn.Module):
         fed = nn.functional.embedding(words, self.numbers)[..., 0]
         for side, numbers in zip([(1, 0), (0, 1)], self.markers, strict=True):
             fed = nn.functional.pad(fed, side, value=numbers[0]) if numbers else fed
-        output = self.module(fed)
-        output = output["logits"] if isinstance(output, Mapping) else output
-        logits: Tensor = output[0] if isinstance(output, tuple | list) else output
-        return logits
+        logits = logits_of(self.module(fed))
+        return logits - self.threshold if self.threshold else logits
 
 
 def counts(refuter: Refuter) -> Iterator[None]:
-    """The strategy, in one slice. It needs a model and a language that allow it, and no empty word."""
+    """The strategy, in one slice. It leaves out the empty word."""
     target, budget = refuter.target, refuter.budget
-    if not (isinstance(target, ModuleTarget) and refuter.min_length):
+    if not (
+        isinstance(target, ModuleTarget) and target.labels.task == "label" and refuter.min_length
+    ):
         return
     box, language = target.box, target.language
     if not (isinstance(box.model, nn.Module) and isinstance(language, Countable)):

@@ -1,4 +1,4 @@
-"""Repeating a short cycle until the hidden state stops moving, to see a drift too slow for a grid."""
+"""Repeating a short cycle until the state stops moving, to see a drift too slow for a grid."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -46,7 +46,7 @@ def cycles(refuter: Refuter, target: NetworkTarget) -> Iterator[None]:
             cycle = np.array(run.cycle, np.int64)
             taken, tag, logit, wrong = follow(product, state, run.tag, cycle, limit, target.margin)
             refuter.budget.charge(cost := 3e-5 + taken * product.step_cost)
-            left, drop = left - cost, abs(target.network.logit(run.state)) - abs(logit)
+            left, drop = left - cost, abs(float(target.network.logit(run.state))) - abs(logit)
             patience = taken * abs(logit) / drop if drop > 0 else np.inf
             run = _Run(run.prefix, run.cycle, state, tag, run.steps + taken, patience)
             refuter.count("pumped", 1, len(run.prefix) + run.steps)

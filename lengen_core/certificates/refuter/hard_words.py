@@ -2,7 +2,7 @@
 
 *Pumped* words u vⁿ w stretch a short word around a cycle of the automaton, or at up to three places
 at once. *Boundary* words are walks that put off the final answer, and pairs that differ in one
-symbol and in their class. *Margin-guided* words are variations on those that came nearest to failing.
+symbol and in their class. *Margin-guided* words vary those that came nearest to failing.
 """
 
 import random
@@ -12,7 +12,7 @@ from itertools import count, islice, product
 
 import numpy as np
 
-from lengen_core.certificates.product import Integers
+from lengen_core.certificates.product import Array, Integers
 from lengen_core.certificates.refuter.search import Refuter
 from lengen_core.deadlines import check_time
 from lengen_core.languages.specification import FREE
@@ -25,7 +25,7 @@ _ELITE, _NEAREST, _SEEDS = 4, 256, 600
 
 def hard_words(refuter: Refuter) -> Iterator[None]:
     """The strategy. Each round doubles the work, at lengths that reach ever further."""
-    source = HardWords(refuter.target.labels, refuter.seed)
+    source = HardWords(refuter.target.labels)
     most = _LONGEST if source.regular else _LONGEST_PARSED
     for level in count() if refuter.min_length < _LONGEST else ():
         work, tried = 2 ** min(13 + level, 18), refuter.tested.total()
@@ -47,7 +47,7 @@ def _attack(
 ) -> Generator[None, None, Integers]:
     """Try words of one length, and return those of each class that came nearest to failing."""
     seeds, words = [tuple(word) for word in elite.tolist()], source.pumped(length, number)
-    tried = [(words, *refuter.test("pumped", words))]
+    tried = [_tried(refuter, "pumped", words)]
     for step in range(5):
         yield
         if length in refuter.faults:
@@ -64,17 +64,22 @@ def _attack(
             kind, words = "margin-guided", source.pumped(length, number // 4, seeds)
         else:
             kind, words = "margin-guided", source.mutated(elite, number // 4)
-        tried = [(elite, margins[best], classes[best]), (words, *refuter.test(kind, words))]
+        tried = [(elite, margins[best], classes[best]), _tried(refuter, kind, words)]
     yield
     return elite
+
+
+def _tried(refuter: Refuter, kind: str, words: Integers) -> tuple[Integers, Array, Integers]:
+    margins, _, classes = refuter.test(kind, words)
+    return words, margins[:, -1], classes[:, -1]
 
 
 class HardWords:
     """A seeded source of words."""
 
-    def __init__(self, labels: Labels, seed: int = 0) -> None:
+    def __init__(self, labels: Labels) -> None:
         self.classes, self.size = labels, len(labels.alphabet)
-        self.random, self.rng = random.Random(seed), np.random.default_rng(seed)
+        self.random, self.rng = random.Random(0), np.random.default_rng(0)
         self.regular = labels.automaton is not None
         if labels.automaton:
             self.rows = labels.automaton.transitions

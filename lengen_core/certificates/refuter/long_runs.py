@@ -1,8 +1,8 @@
 """Words that are made of several long runs, which neither a beam nor one cycle reaches.
 
-The search keeps one state for each cell of a coarse grid: the one nearest to a wrong answer. Again and
-again it returns to a state that is close to wrong, or seldom tried, and reads a few random cycles,
-each for a random time.
+The search keeps one state for each cell of a coarse grid: the one nearest to a wrong answer. Again
+and again it returns to a state that is close to wrong, or seldom tried, and reads a few random
+cycles, each for a random time.
 """
 
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ class _Archive(NamedTuple):
 
 def long_runs(refuter: Refuter, target: NetworkTarget) -> Iterator[None]:
     """The strategy, a batch of trips at a time."""
-    random, start, size = np.random.default_rng(refuter.seed), target.start, _TRIPS * _RUNS
+    random, start, size = np.random.default_rng(0), target.start, _TRIPS * _RUNS
     room, count = min(100_000, _ENTRIES // len(start)), 1
     archive = _Archive(
         states=np.tile(start, (room, 1)),

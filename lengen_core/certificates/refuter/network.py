@@ -15,10 +15,10 @@ from lengen_core.certificates.checker.claims import Claim
 from lengen_core.certificates.product import GRU, LSTM, RELU, Array, Integers, Product, product_of
 from lengen_core.certificates.refuter.search import Answers, Failed
 from lengen_core.jit import jit
-from lengen_core.languages.alphabets import separator
 from lengen_core.languages.specification import Classes
 from lengen_core.rnn.labels import Labels
-from lengen_core.rnn.network import Network
+from lengen_core.rnn.network import Floats, Network
+from lengen_core.rnn.reading.graphs.graph import Graph
 
 _AT_REST = 1e-9
 
@@ -42,7 +42,8 @@ class NetworkTarget:
         self.start, self.gated = np.array(network.start, np.float64), network.cell != "elman"
         self.raises = claim.raised != (*range(len(claim.raised)),)
         """Whether the tags depend on the network's answers."""
-        self.listable = min(max(budget.effort / 200, 0.002), 0.5) / (2 * self.product.step_cost)
+        self.word_cost = 4e-7 + 2 * self.product.step_cost
+        self.graph: Graph | None = None
 
     @cached_property
     def labels(self) -> Labels:
@@ -56,7 +57,7 @@ class NetworkTarget:
         """How many symbols compiled code may read before the clock is looked at again."""
         return int(min(max(self.budget.seconds / 8, 0.05), 1e3) / self.product.step_cost)
 
-    def judge(self, logits: Array, tags: Integers) -> tuple[Array, NDArray[np.bool_]]:
+    def judge(self, logits: Floats, tags: Integers) -> tuple[Array, NDArray[np.bool_]]:
         """How far each logit is on the right side (inf if it has none), and which are wrong."""
         signs = self.product.sign[tags]
         if self.raises:  # a tag that has not been raised is a close call near zero, and never wrong
@@ -76,6 +77,10 @@ class NetworkTarget:
             found += rows
         return Answers(*self.judge(logits, tags), self.product.sign[tags])
 
+    def answers_prefixes(self, lengths: list[int]) -> bool:
+        """A step passes through every prefix."""
+        return True
+
     def confirm(self, word: Integers) -> str | None:
         """From PyTorch's layer. After a word that it gets right, only clearer errors are sought."""
         cost = len(word) * (5e-5 if self.gated else 2e-5)
@@ -91,12 +96,6 @@ class NetworkTarget:
             fault += "so the network's answers depend on rounding"
         self.margin = max(0.01, 8 * self.margin)
         raise Failed(fault)
-
-    def spell(self, word: Integers) -> str:
-        """Without the markers."""
-        letters = tuple(symbol for symbol in self.network.alphabet if symbol not in self.markers)
-        symbols = (self.network.alphabet[i] for i in word.tolist())
-        return separator(letters).join(symbol for symbol in symbols if symbol not in self.markers)
 
     def _misjudged(self, word: Integers) -> str | None:
         import torch
@@ -132,7 +131,7 @@ def _sigmoid(x: float) -> float:
 
 
 @jit(fastmath={"reassoc", "contract"}, _nrt=False)
-def step(product: Product, state: Array, tag: Any, symbol: int, total: Array) -> tuple[float, int]:
+def step(product: Product, state: Array, tag: Any, symbol: int, total: Array) -> tuple[Any, Any]:
     """Move `state`, and return its logit and tag. `total` is room for the gates.
 
     It is a fast copy of `Network.step`, whose overhead would swamp one small state.

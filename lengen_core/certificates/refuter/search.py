@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,10 +16,12 @@ from numpy.typing import NDArray
 from lengen_core.certificates.budget import Budget
 from lengen_core.certificates.product import Array, Integers
 from lengen_core.deadlines import OutOfTime
+from lengen_core.languages.alphabets import powers, separator
 from lengen_core.rnn.labels import Labels
+from lengen_core.rnn.reading.graphs.graph import Graph
 
-_CHUNK, _MOST_LISTED, _SHRINKING = 2048, 2**22, 4_000_000
-"""Words in a batch and of one length, and symbols that shrinking may read."""
+_SHRINKING, _PLOTTED = 4_000_000, 400
+"""Symbols that shrinking may read, and prefixes of the wrong word whose margins are kept."""
 
 
 class Failed(Exception):
@@ -38,13 +40,25 @@ class Answers(NamedTuple):
 class Target(Protocol):
     """A model with its claim, as every strategy may use it."""
 
-    labels: Labels
     min_length: int
     budget: Budget
     clear: float
     """The least margin in `answers` at which PyTorch is taken to agree."""
-    listable: float
-    """The most words of one length that are tried to show that a longer one is the shortest."""
+    markers: tuple[str, ...]
+    """Those that stand in its words as symbols, and are no part of the user's word."""
+    graph: Graph | None
+    """The model's step, once it has been read. It may be a quicker way to the answers."""
+
+    @property
+    def labels(self) -> Labels:
+        """The right answers."""
+
+    @property
+    def word_cost(self) -> float:
+        """The effort that each word takes, in a list of all words of a length."""
+
+    def answers_prefixes(self, lengths: list[int]) -> bool:
+        """Whether `answers` on the last of these lengths also gives those on the others."""
 
     def answers(self, words: Integers, steps: int) -> Answers:
         """The answers on up to so many steps, charged to the budget. It raises `Failed`."""
@@ -52,20 +66,17 @@ class Target(Protocol):
     def confirm(self, word: Integers) -> str | None:
         """How PyTorch gets the word wrong, if it does in every precision. It raises `Failed`."""
 
-    def spell(self, word: Integers) -> str:
-        """The word as the user writes it."""
-
 
 class Refuter:
     """The shortest wrong word so far, and what has been tested."""
 
-    def __init__(self, target: Target, seed: int = 0) -> None:
-        self.target, self.budget, self.seed = target, target.budget, seed
+    def __init__(self, target: Target) -> None:
+        self.target, self.budget = target, target.budget
         self.symbols, self.min_length = len(target.labels.alphabet), target.min_length
         self.word: Integers | None = None
         self.how = ""
         self.listed_to = self.right_to = self.min_length - 1
-        """All words up to these lengths were tried, and were clearly right."""
+        """All words up to these lengths were tried, and are known to be right."""
         self.checked_to: int | None = None
         self.check = ""
         """The length up to which a strategy has checked every word in float64, and how."""
@@ -73,18 +84,18 @@ class Refuter:
         self.faults: dict[int, str] = {}
         self.unconfirmed = ""
 
-    def test(self, kind: str, words: Integers, *, prefixes: bool = True) -> tuple[Array, Integers]:
-        """Each word's margin and class, for words of one length. A wrong one is confirmed and kept.
+    def test(self, kind: str, words: Integers, steps: int | None = None) -> Answers:
+        """The answers on words of one length. A wrong one is confirmed and kept.
 
-        Only the answer on a whole word counts, but those on the way suggest `prefixes` to try.
+        Answers on the way to a whole word, all or the last `steps`, suggest prefixes to confirm.
         """
         length = words.shape[1]
         try:
-            steps = max(length - self.min_length + 1, 1) if prefixes else 1
-            margins, wrong, classes = self.target.answers(words, steps)
+            answers = self.target.answers(words, steps or max(length - self.min_length + 1, 1))
         except Failed as fault:
-            self.faults[length] = str(fault)
-            return np.full(len(words), np.inf), np.full(len(words), -1)
+            self.faults[length], shape = str(fault), (len(words), 1)
+            return Answers(np.full(shape, np.inf), np.zeros(shape, bool), np.full(shape, -1))
+        margins, wrong, _ = answers
         self.count(kind, len(words), length)
         rows, early = np.nonzero(wrong)
         ends = length - wrong.shape[1] + early + 1
@@ -92,7 +103,7 @@ class Refuter:
         chosen = dict.fromkeys([*first[:2], *clearest[:2], *np.flatnonzero(ends == length)[:4]])
         if not any(self.confirm(words[rows[at], : ends[at]]) for at in chosen):
             self.doubts += int((wrong | np.isnan(margins))[:, -1].sum())
-        return margins[:, -1], classes[:, -1]
+        return answers
 
     def count(self, kind: str, words: int, length: int) -> None:
         """Note that some words were tested, for the `reason`."""
@@ -106,14 +117,15 @@ class Refuter:
         except Failed as fault:
             self.unconfirmed = str(fault)
             return False
-        if how:
+        if how and (self.word is None or len(word) <= len(self.word)):
             self.word, self.how = word, how
+            self.right_to = min(self.right_to, len(word) - 1)
             if len(word) <= (self.checked_to or -1):  # the module is not what the check took it for
                 self.checked_to = None
         return bool(how)
 
     def shrink(self) -> None:
-        """Cut stretches out of the wrong word while it stays wrong, then list shorter words."""
+        """Cut stretches out of the wrong word while it stays wrong."""
         shorter: list[Integers] = []
         with suppress(OutOfTime, Failed):
             shorter.extend(self._cuts())
@@ -121,10 +133,10 @@ class Refuter:
             for word in [*shorter[:-4:-1], *shorter[:-3][:1]]:  # the last are the closest calls
                 if self.confirm(word):
                     break
-            if self.word is not None and self.checked_to is None:
-                few = self.symbols ** min(len(self.word) - 1, 64) <= self.target.listable
-                for _ in short_words(self, self.target.listable if few else _CHUNK):
-                    self.budget.check()
+
+    def known_right(self, length: int) -> None:
+        """Note that a horizon covers the words up to this length."""
+        self.right_to = max(self.right_to, length)
 
     def _cuts(self) -> Iterator[Integers]:
         """Ever shorter words that seem wrong."""
@@ -147,10 +159,31 @@ class Refuter:
             else:
                 return
 
-    @property
-    def counterexample(self) -> str | None:
-        """The wrong word, spelt out."""
-        return None if self.word is None else self.target.spell(self.word)
+    def findings(self) -> dict[str, Any]:
+        """The fields of a `Verification` that tell of the wrong word and of the right lengths."""
+        markers, alphabet = self.target.markers, self.target.labels.alphabet
+        fields: dict[str, Any] = {"checked_to": self.checked_to, "shortest": self.shortest}
+        if self.right_to >= self.min_length or self.min_length - len(markers) == 1:
+            fields["right_up_to"] = self.right_to - len(markers)
+        if self.word is not None:
+            word = [alphabet[i] for i in self.word.tolist() if alphabet[i] not in markers]
+            between = separator(tuple(symbol for symbol in alphabet if symbol not in markers))
+            fields |= {"counterexample": between.join(word), "wrong_at": len(word)}
+            fields |= {"family": powers(word, between), "margins": self._margins(self.word)}
+        return fields
+
+    def _margins(self, word: Integers) -> dict[int, float]:
+        """Those after some prefixes on which anything is asked, as far as there is time."""
+        found, first = dict[int, float](), max(self.min_length, min(len(word), 1))
+        with suppress(OutOfTime, Failed):
+            row = self.target.answers(word[None], len(word) - first + 1).margins[0]
+            found = dict(enumerate(row.tolist(), len(word) - len(row) + 1))
+            for length in np.unique(np.linspace(first, len(word), 24, dtype=int)).tolist():
+                if length not in found:  # the model answers only a whole word
+                    found[length] = self.target.answers(word[None, :length], 1).margins.item()
+        lengths = sorted(length for length, margin in found.items() if math.isfinite(margin))
+        kept = lengths[:: -(1 + len(lengths) // _PLOTTED)][::-1]
+        return {length - len(self.target.markers): found[length] for length in kept}
 
     @property
     def shortest(self) -> bool:
@@ -172,7 +205,8 @@ class Refuter:
         parts = [f"{n:,} {kind}" for kind, n in self.tested.items() if kind != "short"]
         said = [f"{', '.join(parts)} words of length up to {self.reached:,}"] * bool(parts)
         if self.listed_to >= self.min_length:
-            said.insert(0, f"every word of length {self.min_length} to {self.listed_to}")
+            first, last = (n - len(self.target.markers) for n in (self.min_length, self.listed_to))
+            said.insert(0, f"every word of length {first} to {last}")
         text = f"no wrong word was found after testing {' and '.join(said)}"
         text = text if said else "no word could be tested"
         if self.unconfirmed:
@@ -186,25 +220,3 @@ class Refuter:
         if self.limit < math.inf:
             text += f"; at length {self.limit:,} {self.faults[int(self.limit)]}"
         return text
-
-
-def short_words(refuter: Refuter, most: float = _MOST_LISTED) -> Iterator[None]:
-    """The strategy of trying all words of each next length, while there are no more than `most`."""
-    size, known = refuter.symbols, refuter.word
-    for length in range(refuter.listed_to + 1, refuter.min_length + 256):
-        if size ** min(length, 64) > most or (known is not None and length >= len(known)):
-            return
-        clear, doubts, powers = True, refuter.doubts, size ** np.arange(length - 1, -1, -1)
-        for first in range(0, size**length, _CHUNK):
-            numbers = np.arange(first, min(first + _CHUNK, size**length))
-            margins, _ = refuter.test("short", numbers[:, None] // powers % size, prefixes=False)
-            clear &= bool(np.all(margins >= refuter.target.clear))
-            if refuter.word is not known or length >= refuter.limit:
-                return
-            if length in refuter.faults:
-                break
-            if size**length > _CHUNK / 4:  # the first lengths cost less than a turn is worth
-                yield
-        refuter.listed_to = length
-        if clear and (refuter.right_to, refuter.doubts) == (length - 1, doubts):
-            refuter.right_to += length not in refuter.faults

@@ -21,7 +21,6 @@ from torch import nn
 from lengen_core.deadlines import OutOfTime, check_time, time_left
 from lengen_core.errors import InputError
 from lengen_core.languages.alphabets import Alphabet, as_alphabet, encode, union
-from lengen_core.languages.specification import FREE
 from lengen_core.rnn.layers import prefix_logits
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.reading.adapters import Adapter, Encoded, logits_of
@@ -229,7 +228,14 @@ class BlackBox:
             return np.allclose(first, second, 0, slack * size + 1e-6, equal_nan=True)
 
         self.causal = whole.shape[1] == long > short and close(whole[:, :short], part)
+        seen = np.concatenate([whole[:, -1], part[:, -1]])
+        self.normalised = bool(
+            np.all((seen >= 0) & (seen <= 1))
+            or np.allclose(np.logaddexp.reduce(seen, 1), 0, 0, 1e-4)
+        )
+        """Whether several outputs look like probabilities, or their logarithms."""
         if isinstance(self.model, Network):
+            self.normalised = self.model.normalised
             return
         # Each word beside itself, and then behind the others: a layer along the batch shows.
         batches = [*sample[:, None, :long].repeat(2, 1), sample[::-1, :long]]
@@ -289,14 +295,3 @@ def evaluating(module: nn.Module) -> Iterator[None]:
         cudnn.enabled = was_enabled
         for part, training in modes.items():
             part.training = training
-
-
-def judge(logits: Logits, classes: Words) -> tuple[Logits, NDArray[np.bool_]]:
-    """By how much the right class leads, and whether another is chosen. NaN chooses none."""
-    right = np.arange(logits.shape[-1]) == classes[..., None]
-    with np.errstate(invalid="ignore"):
-        margins = np.where(right, logits, -np.inf).max(-1) - np.where(right, -np.inf, logits).max(
-            -1
-        )
-    margins[classes == FREE] = np.inf
-    return margins, (margins <= 0) & (logits.argmax(-1) != classes)

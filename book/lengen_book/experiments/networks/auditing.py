@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from lengen_core.certificates import verify
+from lengen_core.certificates import Verification, verify
 from lengen_core.certificates.budget import Budget
 from lengen_core.certificates.checker.claims import is_absorbing
-from lengen_core.certificates.question import CLAIMS, Verification
+from lengen_core.certificates.question import CLAIMS
 from lengen_core.certificates.refuter.network import NetworkTarget
 from lengen_core.certificates.refuter.search import Refuter
 from lengen_core.languages.alphabets import encode

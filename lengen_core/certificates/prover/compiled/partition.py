@@ -20,9 +20,9 @@ from lengen_core.certificates.prover.compiled.zonotopes import zeros
 from lengen_core.simd.lanes import ZERO, inlined, merged, routine
 
 LOW, HIGH, LOW_SCALED, HIGH_SCALED = range(4)
-# The columns of `Partition.about`. DROPPED, EXPANDED and SEEN are times; EXPANDED is 0 while a box is
-# stale. LIMIT bounds its tree, DUE is 1 + the coordinate of a cut that has been put off, and SLOT
-# is the entry of `sides` that leads to it.
+# The columns of `Partition.about`. DROPPED, EXPANDED and SEEN are times; EXPANDED is 0 while a box
+# is stale. LIMIT bounds its tree, DUE is 1 + the coordinate of a cut that has been put off, and
+# SLOT is the entry of `sides` that leads to it.
 TAG, LIVE, DROPPED, EXPANDED, SEEN, TREE, TREE_SIZE, TREE_ROOM, LIMIT, DUE, SLOT = range(11)
 CELLS, SPLITS, CLOCK, SPLITS_MET = range(4)
 """The entries of `Partition.counts`."""

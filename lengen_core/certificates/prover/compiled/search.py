@@ -8,8 +8,8 @@ names has been dropped. When no reachable box needs that, the boxes are an invar
 There are two ways to bound the branches:
 
 - A branch ends when its set has shrunk below the caps. A failure shrinks the box's cap or, when
-  drifting coordinates are to blame, cuts its cell. Caps start unbounded, so boxes are small only where
-  the network is delicate.
+  drifting coordinates are to blame, cuts its cell. Caps start unbounded, so boxes are small only
+  where the network is delicate.
 - Every branch ends at a fixed depth, and there are no caps. When some boxes have a doubtful sign,
   each one's cell is cut across the coordinate that moves the logit most, and the boxes start over.
   This suits GRUs, in which many coordinates drift.

@@ -35,9 +35,9 @@ class Stepper:
         accepts = empty is not None and not self.model.lead(empty, np.array([0]))[0] > 0
         self.tags, table = tagged(claim, min_length, accepts, budget)
         self.after, self.raised = table[:, :-1], table[:, -1]
-        wanted, free = claim.wanted, claim.free
-        self.wanted = np.array([wanted[q] if n == min_length else -1 for q, n in self.tags])
-        self.free = np.array([free[q] for q, _ in self.tags])
+        self.states, lengths = np.transpose(self.tags)
+        self.early, self.free = lengths < min_length, np.array(claim.free)[self.states]
+        self.lead = self.model.lead_under(claim)
         self.edges = np.where(self.model.small, 1.00001, np.inf)
         self.symbols, n = len(graph.alphabet), len(self.edges)
         self.deepest = max(1, min(40, sets.MAX_TERMS // n, int(62 / math.log2(self.symbols + 1))))
@@ -71,7 +71,7 @@ class Stepper:
         after = self.after[tags].ravel()
         try:
             moved, features = map(flatten, self.model.step(sets.refresh(hidden)))
-            right = self.model.lead(features, self.wanted[after]) > 1e-9
+            right = self.early[after] | (self.lead(features, self.states[after]) > 1e-9)
             if np.any(self.raised[after] != after):
                 after = np.where(
                     self.model.lead(features, 0 * after) > 1e-9, after, self.raised[after]

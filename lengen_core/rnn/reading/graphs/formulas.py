@@ -226,10 +226,11 @@ class Formulas:
 
     bmm = mm
 
-    def einsum(self, equation: str, tensors: list[Values], path: None = None) -> Values:
+    def einsum(self, equation: str, tensors: list[Values], path: Any = None) -> Values:
+        """Three factors meet two roundings in whichever order they are multiplied."""
         given, arrow, kept = equation.replace(" ", "").partition("->")
         names = given.split(",")
-        _require(bool(arrow) and len(tensors) == 2 and "." not in equation)
+        _require(bool(arrow) and len(tensors) in (2, 3) and "." not in equation)
         # A letter that one factor alone sums over may be summed first, which rounds differently.
         summed = sorted(set(given) - set(kept) - {","})
         _require(all(set(summed) <= set(name) and len(set(name)) == len(name) for name in names))
@@ -241,8 +242,8 @@ class Formulas:
             )
             for name, tensor in zip(names, tensors, strict=True)
         ]
-        _require(spread[0].shape[len(kept) :] == spread[1].shape[len(kept) :])
-        products = self.mul(*spread)
+        _require(len({factor.shape[len(kept) :] for factor in spread}) == 1)
+        products = reduce(self.mul, spread)
         return self.sum(products, range(len(kept), len(order))) if summed else products
 
     def conv1d(

@@ -24,9 +24,19 @@ _PLUS, _MINUS = ((1.0, 1.0), 1), ((1.0, -1.0), 1)
 class Unreadable(Exception):
     """A model is not shown to be a recurrence; the message says what stands in the way."""
 
+    def __init__(self, cause: str, remedy: str = "") -> None:
+        super().__init__(cause)
+        self.remedy = remedy or (
+            "If its state has a fixed size, give it the methods initial(batch), "
+            "step(state, symbols) and output(state), in plain tensor operations"
+        )
+
 
 class Irregular(Unreadable):
     """A module treats some lengths or positions in another way than the rest."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause, "For a proof, forward must take the same step at every length")
 
 
 class Term(NamedTuple):
