@@ -31,7 +31,11 @@ if TYPE_CHECKING:
     from lengen_core.rnn.reading.black_box import BlackBox
 
 _COMPILED = {
-    "elman": [(compiled.Style(True, 0.015), 0.06, 1.0)],
+    "elman": [
+        (compiled.Style(True, 0.015), 0.06, 1.0),
+        (compiled.Style(False, 0.05), 0.4, 0.1),
+        (compiled.Style(True, 0.15), 1.0, 0.4),
+    ],
     "gru": [(compiled.Style(True, 0.015), 0.06, 1.0), (compiled.Style(False, 0.05), 0.2, 1.5)],
     "lstm": [(compiled.Style(True, 0.015), 0.06, 0.7), (compiled.Style(True, 0.3), 0.4, 4.0)],
 }
@@ -58,6 +62,8 @@ def decide(
             case.begin(Budget(effort or math.inf))
             # 1. A glance at a module, since tracing it takes seconds.
             if case.refuter and not isinstance(model, Network):
+                if model.order_in_doubt:
+                    question.simplest(model)  # it refuses a plain network, which only a trace shows
                 case.search([Stage(glance(case.refuter))])
             # 2. The provers and the refuter's strategies in turn, until one has the answer.
             if not case.decided:
@@ -71,7 +77,8 @@ def decide(
             if thorough and not (case.refuter.shortest or case.refuter.checked_to):
                 case.seek_horizon(spare)
                 close_in(case.refuter, _LISTING * timeout)
-    return case.result()
+        return case.result()
+    return Verification("unknown", "the time ran out while reading; allow more", network=str(model))
 
 
 def _stages(case: "_Case") -> list[Stage[Certificate | str | None]]:
@@ -104,7 +111,7 @@ class _Case:
         self.refuter: Refuter | None = None
         self.proof: Certificate | None = None
         self.horizon: Certificate | None = None
-        self.unproved = f"No proof was found: {TIME_UP}"
+        self.doubt, self.unread = TIME_UP, "No proof for all lengths was attempted"
 
     @property
     def decided(self) -> bool:
@@ -117,9 +124,9 @@ class _Case:
             with time_limit(self.timeout * (1 if isinstance(self.model, Network) else _TRACING)):
                 subject = self.question.subject(self.model)
         except Unreadable as fault:
-            self.unproved = f"No proof was attempted, as {fault}. {fault.remedy}"
+            self.unread = f"No proof was attempted, as {fault}. {fault.remedy}"
         except OutOfTime:
-            self.unproved = "No proof was attempted, as the time ran out while reading; allow more"
+            self.unread = "No proof was attempted, as the time ran out while reading; allow more"
         else:
             self._lend_step(subject)
             return subject
@@ -164,7 +171,7 @@ class _Case:
             if isinstance(found, Certificate):
                 self.proof = found
             elif found:
-                self.unproved = f"No proof was found: {found}"
+                self.doubt = found
             if self.decided:
                 return
 
@@ -187,7 +194,8 @@ class _Case:
         reason = refuter.reason if refuter else "no word was tested"
         if not self.decided:
             checked = refuter and refuter.checked_to is not None
-            reason += f". {'No proof for all lengths was attempted' if checked else self.unproved}"
+            doubt = f"No proof was found: {self.doubt}" if not checked and self.subject else self.unread
+            reason += f". {doubt}"
         if self.horizon and self.horizon.horizon and self.subject:
             length = self.horizon.horizon - self.subject.markers
             reason += f". It is proved that {in_words(self.subject, length)}"

@@ -325,7 +325,7 @@ def test_a_network_with_three_classes():
     last = Classes(tuple("cab"), ((2, 0, 1),) * 3, (0, 1, 2))
     found = verify(network, last)
     assert found.verdict == "proved" and check(found.certificate, network, last)
-    other = Classes(tuple("cab"), ((2, 0, 1),) * 3, (0, 1, 3))
+    other = Classes(tuple("cab"), ((2, 0, 1),) * 3, (0, 2, 1))
     assert verify(network, other).counterexample == "c"
     assert not check(found.certificate, network, other)
 

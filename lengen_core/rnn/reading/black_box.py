@@ -20,7 +20,7 @@ from torch import nn
 
 from lengen_core.deadlines import OutOfTime, check_time, time_left
 from lengen_core.errors import InputError
-from lengen_core.languages.alphabets import Alphabet, as_alphabet, encode, union
+from lengen_core.languages.alphabets import Alphabet, as_alphabet, encode, sorted_alphabet, union
 from lengen_core.rnn.layers import prefix_logits
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.reading.adapters import Adapter, Encoded, logits_of
@@ -56,10 +56,11 @@ class BlackBox:
         threshold: float | None = None,
     ) -> None:
         self.model, self.alphabet, self.markers = model, alphabet, markers
-        self.order_given = symbols is not None
         inputs = union(alphabet, tuple(filter(None, markers)))
         default = model.alphabet if isinstance(model, Network) else inputs
         self.symbols = default if symbols is None else as_alphabet(symbols)
+        self.order_in_doubt = symbols is None and self.symbols != sorted_alphabet(self.symbols)
+        """Whether the order was not given, and differs from that of a plain network."""
         if missing := [symbol for symbol in inputs if symbol not in self.symbols]:
             raise InputError(f"the order of symbols leaves out {missing[0]!r}")
         self.name, self._codes, inner = "the network", "", model
@@ -228,7 +229,7 @@ class BlackBox:
             return np.allclose(first, second, 0, slack * size + 1e-6, equal_nan=True)
 
         self.causal = whole.shape[1] == long > short and close(whole[:, :short], part)
-        seen = np.concatenate([whole[:, -1], part[:, -1]])
+        seen = np.nan_to_num(np.concatenate([whole[:, -1], part[:, -1]]))
         self.normalised = bool(
             np.all((seen >= 0) & (seen <= 1))
             or np.allclose(np.logaddexp.reduce(seen, 1), 0, 0, 1e-4)

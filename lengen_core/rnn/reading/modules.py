@@ -95,7 +95,7 @@ def recognised(model: Network | BlackBox) -> Network | BlackBox:
     if len(layers) == 1 and getattr(layers[0], "num_layers", 1) == 1:  # or spare the tracing
         with suppress(Unreadable):
             network = read_plain(model)
-            if not model.order_given:
+            if model.order_in_doubt:
                 _require_sorted(network.alphabet)
             return network
     return model
