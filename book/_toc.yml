@@ -53,9 +53,11 @@ parts:
       - file: manual/transformers
       - file: manual/train
       - file: manual/verify
+      - file: manual/extract
       - file: manual/chapters
       - file: manual/sweeps
       - file: manual/timings
+      - file: manual/architecture
   - caption: Reference
     chapters:
       - file: api

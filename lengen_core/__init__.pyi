@@ -1,4 +1,5 @@
 from .certificates import check as check
+from .certificates import extract as extract
 from .certificates import verify as verify
 from .crasp.compiler import compile_program as compile_program
 from .crasp.membership import classify as classify

@@ -1,7 +1,5 @@
 """Proofs that a network is right at every length, and words that it gets wrong."""
 
-from lengen_core.certificates.checker.certificate import Certificate, read_certificate
-from lengen_core.certificates.result import Verification
-from lengen_core.certificates.verification import Check, check, verify
+import lazy_loader
 
-__all__ = ["Certificate", "Check", "Verification", "check", "read_certificate", "verify"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

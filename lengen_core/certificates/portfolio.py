@@ -45,7 +45,7 @@ _PLAIN = [
     (plain.Style(32, 0.7, 0.5), 4.5, 0.07),
 ]
 """The provers' styles, each with its first turn and its share. None is best for all networks."""
-_TRACING, _HORIZON, _LISTING = 0.7, 0.1, 1 / 6
+_TRACING, _HORIZON, _LISTING = 0.7, 0.1, 0.25
 """Shares of the timeout: for tracing a module, a horizon, and all the words of one more length."""
 _HORIZON_SECONDS, _LISTING_BY_EFFORT, _CHEAP = 3.0, 1 / 400, 0.1
 
@@ -194,7 +194,9 @@ class _Case:
         reason = refuter.reason if refuter else "no word was tested"
         if not self.decided:
             checked = refuter and refuter.checked_to is not None
-            doubt = f"No proof was found: {self.doubt}" if not checked and self.subject else self.unread
+            doubt = (
+                f"No proof was found: {self.doubt}" if not checked and self.subject else self.unread
+            )
             reason += f". {doubt}"
         if self.horizon and self.horizon.horizon and self.subject:
             length = self.horizon.horizon - self.subject.markers

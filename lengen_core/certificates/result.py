@@ -46,14 +46,15 @@ class Verification(Summarised):
         return self.verdict == "proved"
 
     def summary(self) -> list[str]:
-        """The verdict with its reason, the wrong word, and where the first error lies."""
-        lines = [f"{self.verdict}: {self.reason}"]
+        """The verdict, the wrong word, where the first error lies, and the rest of the reason."""
+        answer, *limits = self.reason.split(". ")
+        lines = [f"{self.verdict}: {answer}"]
         if (word := self.counterexample) is not None:
             short = self.family and len(self.family) < min(len(word) - 8, 200)
             shown = self.family if short else quoted(word)
             least = "the shortest" if self.shortest else "a shorter one may exist"
             lines.append(f"counterexample: {shown} ({least})")
-        return [*lines, *filter(None, [self.bracket])]
+        return [*lines, *filter(None, [self.bracket]), *limits]
 
     @property
     def bracket(self) -> str:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from lengen_core.cli import networks, proofs, solving, sweeps, theory, transformers
+from lengen_core.cli import extraction, networks, proofs, solving, sweeps, theory, transformers
 from lengen_core.cli.common import collecting_warnings
 from lengen_core.errors import one_line_errors
 
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (theory, transformers, networks, proofs, solving, sweeps):
+for module in (theory, transformers, networks, proofs, extraction, solving, sweeps):
     app.add_typer(module.app)
 
 

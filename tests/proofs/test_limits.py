@@ -137,7 +137,7 @@ def test_check_loads_only_the_trusted_base_that_the_manual_lists(run, latch):
     stated = int(re.search(r"about ([\d,]+) lines", section)[1].replace(",", ""))
     assert stated == pytest.approx(sum(len(p.read_bytes().splitlines()) for p in listed), rel=0.15)
     # These are imported, by the command's help or by a package's index, and never called.
-    idle = r"__init__|cli\W(theory|solving|sweeps|networks|transformers)"
+    idle = r"__init__|cli\W(theory|extraction|solving|sweeps|networks|transformers)"
     idle += "|drawing|grammar|sample|listed_words|display|result"
     unlisted = {Path(file) for file in loaded.values()} - listed
     assert [path for path in unlisted if not re.search(idle, str(path.relative_to(ROOT)))] == []

@@ -128,7 +128,13 @@ def test_a_long_error_is_shrunk_and_confirmed_and_the_module_is_left_alone():
 def test_a_right_module_is_unknown_with_what_was_tested():
     found = verify(Rule(has_1), HAS_1, effort=0.2)
     assert (found.verdict, found.proved_to, found.certificate) == ("unknown", None, None)
-    for said in (f"every word of length 1 to {found.right_up_to}", "pumped", "boundary", "guided", "cummax"):
+    for said in (
+        f"every word of length 1 to {found.right_up_to}",
+        "pumped",
+        "boundary",
+        "guided",
+        "cummax",
+    ):
         assert said in found.reason
     assert found == verify(Rule(has_1), HAS_1, effort=0.2)
     assert "no word was tested" in verify(Rule(diluted), HAS_1, claim="confinement").reason

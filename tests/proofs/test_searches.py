@@ -109,7 +109,8 @@ def test_the_compiled_prover_never_closes_on_a_wrong_network(
 def test_the_compiled_prover_takes_many_units_symbols_and_states(built_network, compiled_proof):
     dfa = contains("ab", "abcdefghijklmnopqr")
     network = built_network(dfa, gain=8.0)
-    assert network.hidden > 50 and compiled_proof(network, agreement(dfa), 80, effort=20)
+    assert network.hidden > 50 and compiled_proof(network, agreement(dfa))
+    assert compiled_proof(built_network(ONES), agreement(ONES), 80)
 
 
 def test_a_refused_proof_is_widened_and_offered_again(built_network, compiled_proof, monkeypatch):

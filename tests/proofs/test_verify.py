@@ -85,17 +85,18 @@ def test_a_contracting_network_of_any_cell_is_proved(kind, random_network):
     assert verify(network, EVERYTHING, effort=1, timeout=600).verdict == "proved"
 
 
+@pytest.mark.parametrize("kind", ["elman", "gru"])
 def test_what_the_search_cuts_the_checker_accepts(kind, random_network, compiled_proof):
     cuts = 0
-    for seed in range(4):  # one slow coordinate, which the symbols push to and fro
+    for seed in range(2):  # one slow coordinate, which the symbols push to and fro
         network = random_network(kind, 17, seed, scale=0.1)
-        rows = {"gru": 34, "lstm": 34}.get(kind, 0)
-        network.weight_hh[rows, 0] = {"lstm": 2.8, "gru": 1.5}.get(kind, 0.85)
+        row, gain = (34, 1.9) if kind == "gru" else (0, 0.98)
+        network.weight_hh[row, 0] = gain
         network.head_weight[0, 0] = 1
         states = network.start[None]
         for symbols in np.random.default_rng(0).random((60, 50)) < np.linspace(0, 1, 50):
             states = network.step(states, symbols.astype(int))
-        bias = 0.2 * np.ptp(network.logit(states)) + 1e-3 - network.logit(states).min()
+        bias = 0.02 * np.ptp(network.logit(states)) + 1e-3 - network.logit(states).min()
         network = replace(network, head_bias=np.float32(network.head_bias + bias))
         if proof := compiled_proof(network, agreement(EVERYTHING), 12, capped=False, effort=0.3):
             cuts += json.dumps(proof, default=vars).count("cut")

@@ -86,7 +86,7 @@ class Enclosure:
     def _lead_of_symbol(self, features: Zonotope, allowed: Flags) -> Array:
         """How far each output that is not allowed lies below some allowed one."""
         every = np.arange(len(self.rows))
-        leads = np.stack([self.difference(features, first, every).low[:, 0] for first in every], 1)
+        leads = np.stack([self.difference(features, i, every).low[:, 0] for i in every.tolist()], 1)
         best = np.where(allowed[:, :, None], leads, -np.inf).max(1)
         lead = np.where(allowed, np.inf, best).min(1)
         return np.where(allowed.any(1), lead - self.graph.margin, np.inf)

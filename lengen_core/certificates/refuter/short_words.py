@@ -9,7 +9,7 @@ import numpy as np
 from lengen_core.certificates.refuter.search import Refuter
 from lengen_core.deadlines import OutOfTime
 
-_CHUNK, _MOST_WORDS, _LONGEST = 2048, 2**21, 256
+_CHUNK, _FEW, _MOST_WORDS, _LONGEST = 8192, 512, 2**21, 256
 _STRIDE = 8
 """A pass that answers every prefix has up to so many times the words of its first length."""
 
@@ -22,7 +22,7 @@ def short_words(
     while True:
         first = max(refuter.listed_to, refuter.right_to) + 1
         shorter = math.inf if refuter.word is None else len(refuter.word)
-        words = min(most, max(min(effort, refuter.budget.seconds) / target.word_cost, _CHUNK))
+        words = min(most, max(min(effort, refuter.budget.seconds) / target.word_cost, _FEW))
         lengths = [
             length
             for length in range(first, first + 1 + int(math.log(_STRIDE, size)))
@@ -58,7 +58,7 @@ def _pass(refuter: Refuter, lengths: list[int]) -> Generator[None, None, None]:
         if length in refuter.faults:
             right[:] = False
             break
-        if size**length > _CHUNK / 4:  # the first lengths cost less than a turn is worth
+        if size**length > _FEW:  # the first lengths cost less than a turn is worth
             yield
     if refuter.right_to == lengths[0] - 1:
         refuter.right_to += int(right.cumprod().sum())
