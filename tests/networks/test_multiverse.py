@@ -47,7 +47,7 @@ def test_no_number_is_both_fitted_and_held_out():
 def test_the_chapter_shows_the_protocols_settings():
     cells = json.loads((ROOT / "notebooks" / "multiverse.ipynb").read_bytes())["cells"]
     (source,) = (text for c in cells if (text := "".join(c["source"])).startswith("training = "))
-    exec(source.partition("elman = ")[0], shown := {})
+    exec(source.partition("elman = ")[0], shown := {"protocol": protocol})
     assert (shown["training"], shown["measuring"]) == (protocol.TRAINING, protocol.MEASURING)
 
 

@@ -52,7 +52,7 @@ def build(store: Store, out: Path, only: Sequence[str] = (), executed: Path | No
     shutil.copytree(BOOK, source, ignore=shutil.ignore_patterns("lengen_book"))
     if executed:
         shutil.copytree(executed, source / "chapters", dirs_exist_ok=True)
-    else:
+    elif chapters:
         read_chapters(chapters, store, source / "chapters", out / "chapter-runs")
     seconds = {name: seconds_of(source / "chapters" / f"{name}.ipynb") for name in chapters}
     files = Files()

@@ -150,7 +150,7 @@ def _counts(store: Store, rows: Sequence[Row]) -> str:
         )
         return (
             f"<p>{badges}</p><p><small>The verdicts on all claims of both papers. {tested} of the "
-            f"claims are sampled figures, and by chance alone about {LEVEL * tested:.0f} of those "
+            f"claims are sampled figures, and by chance alone up to {LEVEL * tested:.0f} of those "
             f"would differ. {sum(bool(row.claim.repeats) for row in rows)} more rows of the ledger "
             "repeat the evidence of another, and are not counted.</small></p>"
         )
