@@ -1,6 +1,7 @@
 from .certificates import check as check
 from .certificates import extract as extract
 from .certificates import verify as verify
+from .certificates.measuring import measure as measure
 from .crasp.compiler import compile_program as compile_program
 from .crasp.membership import classify as classify
 from .errors import InputError as InputError
@@ -9,6 +10,7 @@ from .interpolator import distinguish as distinguish
 from .interpolator.classes import learn as learn
 from .languages import read_sample as read_sample
 from .rnn import train as train
+from .rnn.data import batches as batches
 from .runs import solve as solve
 from .runs import train_proved as train_proved
 from .specs import parse_language as parse_language

@@ -3,6 +3,7 @@
 import os
 import tempfile
 import uuid
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -24,6 +25,17 @@ def write_atomic(path: str | os.PathLike[str], content: str | bytes) -> Path:
     finally:
         partial.unlink(missing_ok=True)
     return target
+
+
+def signed(text: bytes, comment: bytes) -> bytes:
+    """Text that a person could have written, with a last line that marks it as ours, unedited."""
+    return text + comment + b", checksum %08x\n" % zlib.crc32(text)
+
+
+def is_signed(comment: bytes, path: Path) -> bool:
+    """Whether a file is as `signed` left it."""
+    content = path.read_bytes()
+    return content == signed(content.rpartition(comment)[0], comment)
 
 
 def require_writable(path: str | os.PathLike[str], *, folder: bool = False) -> None:

@@ -19,6 +19,11 @@ CALLS = {
     "distinguish": lambda language: lengen.distinguish(language, "tomita:1"),
     "pin_down": interpolator.pin_down,
     "margin": lambda language: margin(NETWORK, language).value,
+    "persistence": lambda language: rnn.persistence(NETWORK, language),
+    "exhaustive_errors": lambda language: rnn.exhaustive_errors(NETWORK, language, 4).tolist(),
+    "accuracy_by_length": lambda language: rnn.accuracy_by_length(NETWORK, language, [3]).to_json(),
+    "measure": lambda language: lengen.measure(NETWORK, language, lengths=[3]).table.to_json(),
+    "batches": lambda language: next(lengen.batches(language))[1].tolist(),
     "train": lambda language: next(lengen.train(language, SHORT)).network.weight_hh.tolist(),
     "train_proved": lambda language: next(lengen.train_proved(language, SHORT)).attempts,
     "walk_counts": lambda language: walk_counts(

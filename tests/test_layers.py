@@ -74,8 +74,8 @@ def test_the_command_classify_does_not_load_pytorch():
     [
         (
             "lengen_core",
-            "InputError InputWarning check classify compile_program distinguish extract learn "
-            "parse_language read_sample solve train train_proved verify",
+            "InputError InputWarning batches check classify compile_program distinguish extract "
+            "learn measure parse_language read_sample solve train train_proved verify",
         ),
         ("lengen_core.runs", "Attempted NotRun Solution Store all_rows record solve train_proved"),
     ],

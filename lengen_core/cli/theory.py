@@ -1,6 +1,5 @@
 """`lengen learn`, `lengen length-complexity`, `lengen distinguish` and `lengen tasks`."""
 
-import zlib
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ from lengen_core.cli.common import Json, answer
 from lengen_core.deadlines import OutOfTime, time_limit
 from lengen_core.display import quoted
 from lengen_core.errors import InputError, warn
-from lengen_core.files import require_replaceable, write_atomic
+from lengen_core.files import is_signed, require_replaceable, signed, write_atomic
 
 if TYPE_CHECKING:
     from lengen_core.interpolator import Interpolation
@@ -49,6 +48,7 @@ Language = Annotated[
 ]
 
 _UNITS = {"dfa": "states", "cfg": "size"}
+_MARK = b"# written by lengen learn"
 _THEOREMS = {"dfa": "2c-2", "crasp1": "2T"}
 
 
@@ -238,7 +238,7 @@ def _check_destination(
     """Refuse before the search what could not, or must not, be written after it."""
     from lengen_core.languages.formats.automata import FORMATS, is_learned
 
-    is_own = partial(is_learned, alphabet=alphabet) if kind == "dfa" else _is_signed
+    is_own = partial(is_learned, alphabet=alphabet) if kind == "dfa" else partial(is_signed, _MARK)
     suffixes = {"dfa": list(FORMATS), "cfg": [".cfg"]}.get(kind, [".crasp"])
     if Path(out).suffix.lower() not in suffixes:
         raise InputError(f"{out}: a file of the class {kind} ends in {', '.join(suffixes)}")
@@ -253,17 +253,7 @@ def _write(program: Any, out: str) -> None:
     if isinstance(program, Automaton):
         write_automaton(program, out)
     else:
-        write_atomic(out, _signed(program.to_text().encode()))
-
-
-def _signed(text: bytes) -> bytes:
-    """A grammar or program looks as a person would write it, so a last line marks it as ours."""
-    return text + b"# written by lengen learn, checksum %08x\n" % zlib.crc32(text)
-
-
-def _is_signed(path: Path) -> bool:
-    content = path.read_bytes()
-    return content == _signed(content.rpartition(b"# written by")[0])
+        write_atomic(out, signed(program.to_text().encode(), _MARK))
 
 
 def _data(program: object) -> object:

@@ -1,6 +1,8 @@
 """How often a classifier agrees with an automaton: sampled at any length, or exhaustively."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -8,16 +10,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from lengen_core.deadlines import TIMEOUT, OutOfTime, deadline_after, time_left, time_limit
+from lengen_core.deadlines import (
+    TIMEOUT,
+    OutOfTime,
+    check_time,
+    deadline_after,
+    time_left,
+    time_limit,
+)
 from lengen_core.errors import InputError, warn
 from lengen_core.languages.alphabets import Alphabet, Language, spell
 from lengen_core.languages.dfa import DFA
+from lengen_core.languages.names import as_dfa
 from lengen_core.languages.specification import FREE
 from lengen_core.rnn import probes, sampling
-from lengen_core.rnn.labels import Labels
+from lengen_core.rnn.labels import Labels, labels_for
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.training.kernel import Stream
-from lengen_core.specs import alphabet_of
+from lengen_core.specs import alphabet_of, as_language
 
 if TYPE_CHECKING:
     from lengen_core.rnn.reading.black_box import BlackBox
@@ -30,6 +40,8 @@ PERSISTENT = 0.99
 
 _MOST_WORDS = 2**22
 _MOST_SAMPLED, _LONGEST, _MOST_STREAMED, _MOST_HELD = 10**5, 10**8, 10**10, 2 * 10**8
+_MOST_KEPT, _kept_words = 10**6, lru_cache(maxsize=96)(probes.words)
+"""Samples of up to so many symbols are drawn once, for all the models that are measured."""
 
 
 def _check_size(length: int, count: int, most: int = _MOST_STREAMED) -> None:
@@ -69,6 +81,16 @@ def accuracy(
     return float(_right(logits, labels).mean())
 
 
+def check_lengths(lengths: Iterable[int], count: int) -> list[int]:
+    """The lengths as a list, unless `count` words of one of them cannot be tested."""
+    listed = list(lengths) if isinstance(lengths, Iterable) else [lengths]
+    if not (listed and all(isinstance(n, int | np.integer) for n in (*listed, count))):
+        raise InputError("lengths must be whole numbers such as [10, 100], and so must count")
+    for length in listed:
+        _check_size(length, count)
+    return listed
+
+
 def accuracy_by_length(
     model: "Classifier | Language | BlackBox",
     dfa: Any,
@@ -77,31 +99,36 @@ def accuracy_by_length(
     kinds: Sequence[str] = probes.KINDS,
     count: int = 100,
     seed: int = 0,
+    task: str = "label",
+    alphabet: Iterable[str] | None = None,
+    timeout: float = TIMEOUT,
 ) -> pd.DataFrame:
     """Sampled accuracy with a row per length and a column per kind of word, hard negatives too.
 
-    A network streams in constant memory. A function, a C-RASP program or another language is given
-    each word whole. A module is read as `verify` reads it, and if it can only be run, what it
-    cannot answer within a minute is NaN. A language that is no `DFA` has only uniform words.
+    A word counts as right if the answer after its last symbol is. A network of two classes streams
+    in constant memory. A function, a C-RASP program or another language is given each word whole.
+    A module is read as `verify` reads it, and if it can only be run, what it cannot answer within
+    the `timeout` is NaN. A language that is no automaton has only uniform words.
     """
-    lengths = list(lengths)
-    for length in lengths:
-        _check_size(length, count)
-    alphabet, deadline = alphabet_of(dfa), deadline_after(TIMEOUT)
+    lengths, language = check_lengths(lengths, count), as_language(dfa, alphabet)
+    if unknown := [kind for kind in kinds if kind not in probes.KINDS]:
+        raise InputError(f"unknown kind of word {unknown[0]!r}; choose {', '.join(probes.KINDS)}")
+    letters, deadline = alphabet_of(language, alphabet), deadline_after(timeout)
+    binary = isinstance(language, DFA) and task == "label"
     subject: Any = getattr(model, "accepts", model)
     if hasattr(subject, "state_dict"):  # PyTorch is loaded only for what needs it
         from lengen_core.rnn.reading.modules import read_module, recognised
 
-        subject = read_module(subject, alphabet)
-        subject = recognised(subject) if isinstance(dfa, DFA) else subject
-    plain = isinstance(dfa, DFA) and (isinstance(subject, Network) or callable(subject))
-    box = None if plain else _as_box(subject, type(model).__name__, alphabet)
-    rows = {
-        n: _run_accuracy(box, dfa, kinds, n, count, seed, deadline)
-        if box
-        else [accuracy(subject, dfa, kind, n, count, seed) for kind in kinds]
-        for n in sorted(lengths)
-    }
+        subject = read_module(subject, letters)
+        subject = recognised(subject) if binary else subject
+    if binary and (isinstance(subject, Network) or callable(subject)):
+        rows = {n: [accuracy(subject, language, k, n, count, seed) for k in kinds] for n in lengths}
+    else:
+        box = _as_box(subject, type(model).__name__, letters)
+        labels = labels_for(box, language, letters, task)
+        rows = {
+            n: _run_accuracy(box, labels, kinds, n, count, seed, deadline) for n in sorted(lengths)
+        }
     table = pd.DataFrame.from_dict({n: rows[n] for n in lengths}, "index", columns=list(kinds))
     return table.rename_axis("length")
 
@@ -119,7 +146,7 @@ def _as_box(model: object, given: str, alphabet: Alphabet) -> "BlackBox":
 
 def _run_accuracy(
     box: "BlackBox",
-    language: Any,
+    labels: Labels,
     kinds: Sequence[str],
     length: int,
     count: int,
@@ -130,22 +157,43 @@ def _run_accuracy(
     from lengen_core.rnn.reading.black_box import Unanswered
 
     _check_size(length, count, _MOST_HELD // 8)
-    labels, shares = Labels(language, box.alphabet), dict.fromkeys(kinds, float("nan"))
-    size, binary = len(box.alphabet), isinstance(language, DFA)
-    dfa = language.over(box.alphabet) if binary else DFA(box.alphabet, ((0,) * size,), (True,))
+    shares, draw = {}, _kept_words if length * count <= _MOST_KEPT else probes.words
+    source = labels.automaton or DFA(box.alphabet, ((0,) * len(box.alphabet),), (True,))
     try:
-        for kind in kinds if binary else {"uniform"} & {*kinds}:
-            if drawn := [*probes.pieces(dfa, kind, length, count, seed)]:
-                words = np.concatenate(drawn).T.astype(np.int64)
+        for kind in kinds if labels.automaton else {"uniform"} & {*kinds}:
+            check_time(deadline)
+            if (words := draw(source, kind, length, count, seed).T.astype(np.int64)).size:
                 with time_limit(time_left(deadline)):
                     classes = labels(words)[:, 0]
                 margins, wrong = labels.judge(box.logits(words, deadline)[:, -1], classes)
                 if (asked := classes != FREE).any():
                     shares[kind] = float(1 - (wrong | np.isnan(margins))[asked].mean())
     except (Unanswered, OutOfTime) as fault:
-        cause = fault if isinstance(fault, Unanswered) else f"the {TIMEOUT:.0f} s allowed ran out"
-        warn(f"length {length:,} was not measured in full, as {cause}")
-    return [shares[kind] for kind in kinds]
+        cause = fault if isinstance(fault, Unanswered) else "the timeout passed"
+        warn(f"length {length:,} was not measured, as {cause}")
+        shares = {}  # a mean over some of the kinds would pass for one over all
+    return [shares.get(kind, float("nan")) for kind in kinds]
+
+
+def context_limit(box: "BlackBox", lengths: Sequence[int], timeout: float) -> int | None:
+    """The greatest length that a model takes, if its `forward` raises at one of these, in order."""
+    from lengen_core.rnn.reading.black_box import Raised, Unanswered
+
+    def raises(length: int) -> bool:
+        try:
+            box.logits(np.zeros((1, length), np.int64), deadline)
+        except Raised:
+            return True
+        return False
+
+    deadline, taken = deadline_after(timeout), 0
+    with suppress(Unanswered, OutOfTime):  # it is only slow
+        for length in sorted({*lengths, min(4, *lengths)}):
+            if not raises(length):
+                taken = length
+            elif taken:
+                return bisect_left(range(length), True, taken, key=raises) - 1
+    return None
 
 
 @lru_cache(maxsize=4)
@@ -172,10 +220,15 @@ def survival(
 
 
 def persistence(
-    network: Network, dfa: DFA, length: int = 15, trail: int = 500, count: int = 1000, seed: int = 0
+    network: Network,
+    dfa: DFA | str,
+    length: int = 15,
+    trail: int = 500,
+    count: int = 1000,
+    seed: int = 0,
 ) -> float:
     """The share of the trajectories of `survival` that stay correctly classified throughout."""
-    return float(np.mean(survival(network, dfa, length, trail, count, seed) < 0))
+    return float(np.mean(survival(network, as_dfa(dfa), length, trail, count, seed) < 0))
 
 
 @lru_cache(maxsize=2)
@@ -188,9 +241,9 @@ def all_words(symbols: int, length: int) -> sampling.Symbols:
     return np.indices((symbols,) * length, dtype=np.uint8).reshape(length, -1)
 
 
-def exhaustive_errors(network: Network, dfa: DFA, length: int = 15) -> NDArray[np.int64]:
+def exhaustive_errors(network: Network, dfa: DFA | str, length: int = 15) -> NDArray[np.int64]:
     """How many words of each length from 1 to `length` the network gets wrong, trying them all."""
-    dfa, size = network.aligned(dfa), len(dfa.alphabet)
+    dfa, size = network.aligned(as_dfa(dfa)), len(network.alphabet)
     words, wrong = all_words(size, length), np.zeros(length, dtype=np.int64)
     for part in np.array_split(words, -(-words.shape[1] // 4096), axis=1):
         logits = Stream(network, part.shape[1]).read(part)

@@ -40,6 +40,10 @@ class Unanswered(Exception):
     """The model fails, or is too slow, on words of some length."""
 
 
+class Raised(Unanswered):
+    """Its `forward` raises, as it does past a context limit."""
+
+
 class BlackBox:
     """A module or a network, run in evaluation mode on words over `alphabet`.
 
@@ -170,7 +174,7 @@ class BlackBox:
         except OutOfTime:
             raise
         except Exception as error:  # the module's own code
-            raise Unanswered(f"forward raises {in_one_line(error)}") from None
+            raise Raised(f"forward raises {in_one_line(error)}") from None
         output = by_word(output, *fed.shape)
         rows, length = len(words), max(words.shape[1], 1)
         timing = rows, length, time.monotonic() - began
