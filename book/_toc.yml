@@ -54,6 +54,7 @@ parts:
       - file: manual/train
       - file: manual/verify
       - file: manual/extract
+      - file: manual/measure
       - file: manual/chapters
       - file: manual/sweeps
       - file: manual/timings

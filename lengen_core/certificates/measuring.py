@@ -11,9 +11,10 @@ from lengen_core.certificates.question import Question
 from lengen_core.certificates.verification import _language, verify
 from lengen_core.deadlines import TIMEOUT
 from lengen_core.errors import InputError
+from lengen_core.languages.automaton import Automaton
 from lengen_core.rnn.evaluation import accuracy_by_length, check_lengths, context_limit
 from lengen_core.rnn.network import Network
-from lengen_core.rnn.probes import KINDS
+from lengen_core.rnn.probes import KINDS, words
 from lengen_core.rnn.training.train import Trained
 from lengen_core.specs import alphabet_of
 
@@ -28,7 +29,7 @@ def measure(
     language: Any,
     *,
     task: str = "label",
-    lengths: Iterable[int] = LENGTHS,
+    lengths: Iterable[int] | None = None,
     kinds: Sequence[str] = KINDS,
     count: int = 100,
     seed: int = 0,
@@ -45,11 +46,12 @@ def measure(
     are a model, a list or `{seed: model}`. In a list, the results of `train` are the seeds of one
     model, and so are files whose paths differ only in a part such as `seed-3`.
 
-    Every model gets the same `count` words of each of the `kinds`, drawn with `seed`. Lengths past
-    a model's context limit give way to that limit. Each network has `timeout` seconds for its
-    words, and as many for `verify`. The folder `out` gets what `Measurement.save` writes.
+    Every model gets the same `count` words of each of the `kinds`, drawn with `seed`. The lengths
+    are by default 1, 2, 5, 10 and so on to 10,000, and those past a model's context limit give way
+    to that limit. Each network has `timeout` seconds for its words, and as many for `verify`.
+    The folder `out` gets what `Measurement.save` writes.
     """
-    wanted = sorted(set(check_lengths(lengths, count)))
+    wanted = check_lengths(LENGTHS if lengths is None else lengths, count)
     if out is not None:
         destinations(out, force=force)
     posed = []  # whatever is refused is refused before the work
@@ -60,12 +62,20 @@ def measure(
                 target, "agreement", 1, bos, eos, alphabet_of(target, alphabet), task
             )
             posed.append((name, number, question, question.read(model)))
+    if lengths is None and isinstance(target, Automaton):
+        wanted = [_with_a_class(target, length) for length in wanted]
     sampling: dict[str, Any] = {"kinds": kinds, "count": count, "seed": seed}
-    runs = tuple(_run(*one, wanted, timeout, sampling) for one in posed)
+    runs = tuple(_run(*one, sorted(set(wanted)), timeout, sampling) for one in posed)
     found = Measurement(runs, count)
     if out is not None:
         found.save(out, force=force)
     return found
+
+
+def _with_a_class(automaton: Automaton, length: int) -> int:
+    """The length, or one just above if no word has a class there, as happens in arithmetic."""
+    near = (n for n in range(length, length + 4) if words(automaton, "uniform", n, 1, 0).size)
+    return next(near, length)
 
 
 def _run(

@@ -152,7 +152,7 @@ def measure(
     from lengen_core.certificates.measurement import destinations
 
     try:
-        tested = measuring.LENGTHS if lengths is None else [*map(int, lengths.split(","))]
+        tested = None if lengths is None else [*map(int, lengths.split(","))]
     except ValueError:
         raise InputError(f"--lengths must look like 15,100,1000, not {lengths!r}") from None
     for name, size in (("--count", count), ("--train-length", train_length)):

@@ -115,6 +115,11 @@ def test_a_mean_hides_neither_a_missing_seed_nor_a_rare_error():
     assert "10 & 99.9 (99.9--100.0)" in found.to_latex() and "100 & --" in found.to_latex()
 
 
+def test_the_default_lengths_are_ones_at_which_something_is_asked():
+    found = measure(Counts(5, 1, limit=60), "task:deletang/modular-arithmetic", count=5)
+    assert found.curves.loc["Counts"].index.tolist() == [1, 3, 5, 11, 15, 21, 51]
+
+
 def test_a_language_may_be_a_function():
     (found,) = measure(Counts(3, 8), lambda w: w.count("b") % 3, alphabet="ab", **QUICK).runs
     assert found.wrong_at == 9 and found.accuracy["uniform"][4] == 1 > found.accuracy["uniform"][30]
