@@ -132,6 +132,7 @@ class Measurement(Summarised):
         (top,) = figure.axes
         top.set_subplotspec(grid[0])
         below, lines = figure.add_subplot(grid[1], sharex=top), []
+        top.update_datalim([(length, 1) for length in self.runs[0].accuracy.index])
         for place, (name, runs) in enumerate(models.items()):
             curve, colour = self._curve(name), _COLOURS[place % len(_COLOURS)]
             look: dict[str, Any] = {

@@ -57,6 +57,8 @@ def measure(
     posed = []  # whatever is refused is refused before the work
     for name, seeds in named(models).items():
         for number, model in seeds.items():
+            if isinstance(model, str | os.PathLike) and not os.path.isfile(model):
+                raise InputError(f"{model}: no such file of weights; the models come first")
             target = _language(language, model, alphabet, (bos, eos))
             question = Question(
                 target, "agreement", 1, bos, eos, alphabet_of(target, alphabet), task

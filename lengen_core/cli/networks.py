@@ -161,7 +161,7 @@ def measure(
     files = destinations(out, force=force) if out else []
     options: dict[str, Any] = {"task": task, "lengths": tested, "count": count, "seed": seed}
     options |= {"timeout": timeout, "bos": bos, "eos": eos, "out": out, "force": force}
-    options |= {"kinds": kinds.split(",")} if kinds else {}
+    options |= {"kinds": kinds} if kinds else {}
     with redirect_stdout(sys.stderr):
         networks, target = _read_all(arguments, measuring.named(models), modules or [])
         found = measuring.measure(networks, target, **options)

@@ -111,8 +111,11 @@ def accuracy_by_length(
     the `timeout` is NaN. A language that is no automaton has only uniform words.
     """
     lengths, language = check_lengths(lengths, count), as_language(dfa, alphabet)
-    if unknown := [kind for kind in kinds if kind not in probes.KINDS]:
-        raise InputError(f"unknown kind of word {unknown[0]!r}; choose {', '.join(probes.KINDS)}")
+    kinds = kinds.split(",") if isinstance(kinds, str) else kinds
+    if not (kinds and set(kinds) <= set(probes.KINDS)):
+        raise InputError(f"the kinds of word are {', '.join(probes.KINDS)}; not {list(kinds)}")
+    if seed < 0:
+        raise InputError(f"the seed must be 0 or more, not {seed}")
     letters, deadline = alphabet_of(language, alphabet), deadline_after(timeout)
     binary = isinstance(language, DFA) and task == "label"
     subject: Any = getattr(model, "accepts", model)

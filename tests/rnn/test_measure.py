@@ -115,6 +115,26 @@ def test_a_mean_hides_neither_a_missing_seed_nor_a_rare_error():
     assert "10 & 99.9 (99.9--100.0)" in found.to_latex() and "100 & --" in found.to_latex()
 
 
+def test_a_kind_with_no_words_leaves_the_figure_without_a_curve():
+    found = measure(PROVED, "contains:111", kinds="late", lengths=1)
+    assert found.curves.empty and "<img" in found._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"models": "contains:111", "language": PROVED}, "the models come first"),
+        ({"language": "task:S3"}, "6 classes"),
+        ({"kinds": ["hard"]}, "kinds of word"),
+        ({"lengths": [1e3]}, "whole numbers"),
+        ({"seed": -1}, "0 or more"),
+    ],
+)
+def test_a_wrong_argument_gets_one_line(options, message):
+    with pytest.raises(InputError, match=message):
+        measure(**{"models": PROVED, "language": "contains:111"} | options)
+
+
 def test_the_default_lengths_are_ones_at_which_something_is_asked():
     found = measure(Counts(5, 1, limit=60), "task:deletang/modular-arithmetic", count=5)
     assert found.curves.loc["Counts"].index.tolist() == [1, 3, 5, 11, 15, 21, 51]
