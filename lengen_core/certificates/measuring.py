@@ -8,7 +8,7 @@ from typing import Any
 
 from lengen_core.certificates.measurement import Measurement, Run, destinations
 from lengen_core.certificates.question import Question
-from lengen_core.certificates.verification import _language, verify
+from lengen_core.certificates.verification import language_for, verify
 from lengen_core.deadlines import TIMEOUT
 from lengen_core.errors import InputError
 from lengen_core.languages.automaton import Automaton
@@ -59,7 +59,7 @@ def measure(
         for number, model in seeds.items():
             if isinstance(model, str | os.PathLike) and not os.path.isfile(model):
                 raise InputError(f"{model}: no such file of weights; the models come first")
-            target = _language(language, model, alphabet, (bos, eos))
+            target = language_for(language, model, alphabet, (bos, eos))
             question = Question(
                 target, "agreement", 1, bos, eos, alphabet_of(target, alphabet), task
             )

@@ -77,7 +77,7 @@ def verify(
     counterexample, a horizon is sought for `proved_to`.
     """
     _check_limits(timeout=timeout, effort=effort)
-    language = _language(dfa, network, alphabet, (bos, eos))
+    language = language_for(dfa, network, alphabet, (bos, eos))
     question = Question(
         language, claim, min_length, bos, eos, alphabet_of(language, alphabet), task
     )
@@ -109,7 +109,7 @@ def check(
     `up_to` asks about no longer words than it covers.
     """
     proof = certificate if isinstance(certificate, Certificate) else read_certificate(certificate)
-    language = _language(dfa, network, alphabet, (bos, eos))
+    language = language_for(dfa, network, alphabet, (bos, eos))
     question = Question(
         language, claim, min_length, bos, eos, alphabet_of(language, alphabet), task
     )
@@ -132,7 +132,7 @@ def check(
     return found
 
 
-def _language(
+def language_for(
     given: Any, model: Model, alphabet: Iterable[str] | None, markers: tuple[str | None, ...]
 ) -> Any:
     """A language from its string is over `alphabet`, or if it can be, over the network's own."""
