@@ -14,11 +14,10 @@ from lengen_core.errors import InputError
 from lengen_core.languages.automaton import Automaton
 from lengen_core.rnn.evaluation import accuracy_by_length, check_lengths, context_limit
 from lengen_core.rnn.network import Network
-from lengen_core.rnn.probes import KINDS, words
+from lengen_core.rnn.probes import COUNT, KINDS, LENGTHS, words
 from lengen_core.rnn.training.train import Trained
 from lengen_core.specs import alphabet_of
 
-LENGTHS = (1, 2, 5, 10, 15, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000)
 _SEED = re.compile(r"[-_./]?(?<![a-z])seed[-_=]?(\d+)", re.IGNORECASE)
 _DIGEST = re.compile("-[0-9a-f]{10}$")
 """What ends the name of a folder that `lengen train` made."""
@@ -31,7 +30,7 @@ def measure(
     task: str = "label",
     lengths: Iterable[int] | None = None,
     kinds: Sequence[str] = KINDS,
-    count: int = 100,
+    count: int = COUNT,
     seed: int = 0,
     timeout: float = TIMEOUT,
     bos: str | None = None,

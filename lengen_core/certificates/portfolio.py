@@ -47,7 +47,7 @@ _PLAIN = [
 """The provers' styles, each with its first turn and its share. None is best for all networks."""
 _TRACING, _HORIZON, _LISTING = 0.7, 0.1, 0.25
 """Shares of the timeout: for tracing a module, a horizon, and all the words of one more length."""
-_HORIZON_SECONDS, _LISTING_BY_EFFORT, _CHEAP = 3.0, 1 / 400, 0.1
+_HORIZON_SECONDS, _LISTING_BY_EFFORT, _CHEAP = 3.0, 1 / 200, 0.1
 
 
 def decide(

@@ -73,10 +73,11 @@ def verify(
 ) -> None:
     """Prove a network right on every word of every length, or find a word that it gets wrong."""
     from lengen_core import certificates
+    from lengen_core.languages.names import file_in
 
     arguments = Arguments.among(locals())
     if certificate is not None:
-        named = weights, language.removeprefix("openfst:"), (module or "").rpartition(":")[0]
+        named = weights, file_in(language), (module or "").rpartition(":")[0]
         files = [path for path in named if os.path.exists(path)]
         if os.path.exists(certificate) and any(map(Path(certificate).samefile, files)):
             raise InputError(f"{certificate}: is an input; save the proof elsewhere")

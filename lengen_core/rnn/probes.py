@@ -31,8 +31,10 @@ from lengen_core.rnn import sampling
 from lengen_core.rnn.sampling import Symbols, Walk
 
 KINDS = ("uniform", "accepted", "rejected", "late", "near-rejected", "near-accepted")
+LENGTHS, COUNT = (1, 2, 5, 10, 15, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000), 100
+"""What `measure` samples by default, and so `verify` too."""
 _PIECE, _TABLE_ENTRIES, _PAIR_ENTRIES = 1024, 2**22, 2**18
-_PICKED, _MOST_SYMBOLS = 8, 256
+_PICKED, MOST_SYMBOLS = 8, 256
 
 
 def words(automaton: Automaton, kind: str, length: int, count: int, seed: int) -> Symbols:
@@ -61,8 +63,8 @@ def pieces(
     if kind not in KINDS:
         raise InputError(f"unknown kind of word {kind!r}; choose {', '.join(KINDS)}")
     size, rng = len(automaton.alphabet), np.random.default_rng(seed)
-    if size > _MOST_SYMBOLS:
-        raise InputError(f"words are drawn over at most {_MOST_SYMBOLS} symbols, not {size:,}")
+    if size > MOST_SYMBOLS:
+        raise InputError(f"words are drawn over at most {MOST_SYMBOLS} symbols, not {size:,}")
     if kind == "uniform" and None not in automaton.outputs:
         for start in range(0, length, _PIECE):
             yield rng.integers(size, size=(min(_PIECE, length - start), count), dtype=np.uint8)

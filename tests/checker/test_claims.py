@@ -16,9 +16,8 @@ HAS_1 = DFA("01", ((0, 1), (1, 1)), (False, True))
 
 def test_agreement_is_on_the_minimal_automaton():
     expected = Claim("agreement", BITS, MOVES, (-1, -1, 1), (0, 1, 2))
-    assert claims.agreement(PADDED) == claims.as_claim(HAS_11) == expected
+    assert claims.agreement(PADDED) == claims.agreement(HAS_11) == expected
     assert claims.agreement(Specification(PADDED, HAS_11)) == expected
-    assert claims.as_claim(expected) is expected
     assert (expected.wanted, expected.free) == ((0, 0, 1), (False,) * 3)
 
 

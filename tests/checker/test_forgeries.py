@@ -345,7 +345,10 @@ def test_a_box_cannot_land_without_reading():
     """No file can say this, since a box's tree is a list."""
     proof = Case(NEVER, ALL, [box(-1, 1)]).certificate
     proof.boxes[0] = proof.boxes[0].model_copy(update={"tree": cut(0, 0)})
-    assert refusal(validate, proof, NEVER, ALL) == "box 0 does not start by reading a symbol"
+    assert (
+        refusal(validate, proof, NEVER, claims.agreement(ALL))
+        == "box 0 does not start by reading a symbol"
+    )
 
 
 def test_only_the_range_stops_a_network_that_overflows(monkeypatch):
@@ -361,14 +364,14 @@ def test_only_the_range_stops_a_network_that_overflows(monkeypatch):
 def test_a_model_that_gives_no_answer_on_the_empty_word_is_not_proved_on_it():
     proof = Case(ALWAYS, ALL, [box(-1, 1, length=0)], min_length=0).certificate
     silent = replace(graph_of(ALWAYS), empty=None)
-    fault = refusal(validate, proof, silent, ALL)
+    fault = refusal(validate, proof, silent, claims.agreement(ALL))
     assert fault == "the model's answer on the empty word is not known"
 
 
 def test_a_cell_that_the_checker_does_not_know_is_refused():
     case = Case(unit(bias=1), ALL, [box(-1, 1)])
     object.__setattr__(case.network, "cell", "peephole")
-    fault = refusal(validate, case.certificate, case.network, ALL)
+    fault = refusal(validate, case.certificate, case.network, claims.agreement(ALL))
     assert fault == "the checker does not know the cell 'peephole'"
 
 

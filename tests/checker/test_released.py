@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from lengen_core.certificates import check, read_certificate
-from lengen_core.certificates.checker import Invalid, validate
+from lengen_core.certificates.checker import Invalid, claims, validate
 from lengen_core.languages import contains
 from lengen_core.rnn.reading.weights import read_network
 
@@ -27,4 +27,4 @@ def test_a_real_proof_fits_no_other_weights(name):
     network = read_network(RELEASED / "k3.safetensors")
     altered = replace(network, **{name: -getattr(network, name)})
     with pytest.raises(Invalid):
-        validate(read_certificate(RELEASED / "k3.json"), altered, contains("111"))
+        validate(read_certificate(RELEASED / "k3.json"), altered, claims.agreement(contains("111")))

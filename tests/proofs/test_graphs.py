@@ -13,6 +13,7 @@ from torch.nn import functional as F
 from lengen_core import check, verify
 from lengen_core.certificates import read_certificate
 from lengen_core.certificates.checker import arithmetic, validation
+from lengen_core.certificates.checker.claims import agreement
 from lengen_core.certificates.checker.enclosure import Enclosure
 from lengen_core.languages import contains, from_regex
 from lengen_core.languages.specification import Classes
@@ -205,7 +206,7 @@ def test_a_first_step_of_its_own_is_part_of_the_proof():
     assert found.verdict == "proved"
     graph = read_graph(BlackBox(module(0.01), BITS, threshold=0))
     with pytest.raises(validation.Invalid):
-        validation.validate(found.certificate, graph, starts.minimise())
+        validation.validate(found.certificate, graph, agreement(starts))
 
 
 def stale(m, x):

@@ -48,14 +48,6 @@ class Claim:
         )
 
 
-def as_claim(subject: DFA | Claim) -> Claim:
-    """A claim itself, or agreement with an automaton, whose states keep their numbers."""
-    if isinstance(subject, Claim):
-        return subject
-    signs = tuple(1 if flag else -1 for flag in subject.accepting)
-    return Claim("agreement", subject.alphabet, subject.transitions, signs, (*range(len(signs)),))
-
-
 def agreement(language: Automaton) -> Claim:
     """Agreement, on the states of the minimal automaton, numbered breadth first."""
     task = language.minimise()

@@ -33,9 +33,8 @@ from numpy.typing import NDArray
 from lengen_core.certificates.checker import arithmetic as sets
 from lengen_core.certificates.checker.arithmetic import Zonotope
 from lengen_core.certificates.checker.certificate import Certificate, Node
-from lengen_core.certificates.checker.claims import Claim, as_claim
+from lengen_core.certificates.checker.claims import Claim
 from lengen_core.certificates.checker.enclosure import Enclosure
-from lengen_core.languages.dfa import DFA
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.reading.graphs.cells import graph_of
 from lengen_core.rnn.reading.graphs.graph import Graph
@@ -67,15 +66,15 @@ class Nodes(NamedTuple):
 
 
 def validate(
-    certificate: Certificate, network: Network | Graph, dfa: DFA | Claim, deadline: float = math.inf
+    certificate: Certificate, network: Network | Graph, claim: Claim, deadline: float = math.inf
 ) -> None:
     """Return if the certificate is a proof for words of its `min_length` or more; else `Invalid`.
 
-    A certificate with a `horizon` is a proof only up to that length. An automaton stands for
-    agreement with it. It raises `TimeoutError` once `time.monotonic()` passes the deadline.
+    A certificate with a `horizon` is a proof only up to that length. It raises `TimeoutError`
+    once `time.monotonic()` passes the deadline.
     """
     try:
-        attempt = partial(_validate, certificate, _enclosure(network), as_claim(dfa), deadline)
+        attempt = partial(_validate, certificate, _enclosure(network), claim, deadline)
         if all(isinstance(node, int) for box in certificate.boxes for node in _children(box.tree)):
             # One step at a time, bounds alone often do, and cost far less.
             with suppress(Invalid, sets.OutOfRange):

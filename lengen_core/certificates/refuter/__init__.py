@@ -34,7 +34,7 @@ def strategies(refuter: Refuter) -> list[Stage[None]]:
     stages = [
         Stage(short_words(refuter), 0, 0.01),
         Stage(hard_words(refuter), 1, 0.1),
-        Stage(sampled(refuter, (15, 100, 1000, 10_000)), 10, 0.1),
+        Stage(sampled(refuter), 10, 0.1),
     ]
     if not isinstance(target, NetworkTarget):
         return stages

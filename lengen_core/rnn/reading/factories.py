@@ -28,6 +28,11 @@ def load_module(factory: str, weights: Checkpoint) -> nn.Module:
         raise InputError(f"--module must look like FILE.py:FACTORY, not {factory!r}")
     with in_file(file):
         module = _build(Path(file), name)
+    return load_weights(module, weights, factory)
+
+
+def load_weights(module: nn.Module, weights: Checkpoint, name: str) -> nn.Module:
+    """Load every tensor into the module, which `name` stands for in a refusal."""
     with in_file(weights.path):
         own = module.state_dict(keep_vars=True)
         tensors = replace(weights, tensors=_renamed(weights.tensors, own)).network_tensors(own)
@@ -41,7 +46,7 @@ def load_module(factory: str, weights: Checkpoint) -> nn.Module:
         except Exception as error:  # PyTorch lists the keys and shapes under a heading
             faults = " ".join(str(error).split("\n\t", 1)[-1].split())
             advice = " --ignore NAME leaves out an entry" * ("Unexpected" in faults)
-            raise InputError(f"does not fit {factory}: {faults[:400]}{advice}") from None
+            raise InputError(f"does not fit {name}: {faults[:400]}{advice}") from None
     return module
 
 

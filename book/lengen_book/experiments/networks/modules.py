@@ -21,12 +21,15 @@ from lengen_book.experiments.plans import Row, digest
 from lengen_core.certificates import verify
 from lengen_core.errors import InputError
 from lengen_core.files import write_atomic
-from lengen_core.languages.alphabets import encode
+from lengen_core.languages.formats.text import in_file
 from lengen_core.rnn import accuracy_by_length
-from lengen_core.rnn.reading.black_box import BlackBox
+from lengen_core.rnn.reading.checkpoints import read_checkpoint
+from lengen_core.rnn.reading.factories import load_weights
+from lengen_core.rnn.reading.modules import read_module, require_heeded_by
+from lengen_core.rnn.reading.weights import order_of_symbols
 from lengen_core.rnn.training.devices import REFERENCE, resolve_device
 from lengen_core.runs.store import Store
-from lengen_core.specs import parse_automaton, parse_specification
+from lengen_core.specs import alphabet_of, parse_automaton, parse_specification
 
 TEST_LENGTH, TEST_WORDS, TIMEOUT = 500, 1000, 60
 
@@ -59,46 +62,47 @@ def runs(
 
 def trained(
     cache: Cache,
-    build: Callable[[], nn.Module],
     train: Callable[..., None],
-    seed: int,
-    settings: Row,
+    build: Callable[[], nn.Module],
     language: str,
+    *,
+    task: str = "label",
+    seed: int = 0,
     device: str,
+    **settings: Any,
 ) -> nn.Module:
-    """A fresh module after `train(module, **settings, device=...)`, or the weights that gave."""
+    """A fresh module after `train(module, language, task, seed, ...)`, or the weights that gave."""
     device = resolve_device(device, compiled=False).replace(REFERENCE, "cpu")
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         module = build()
         code = [inspect.getsource(function) for function in (train, module.forward)]
         dfa = parse_automaton(language)
-        key = digest([repr(module), code, seed, settings, dfa.transitions, dfa.accepting])
+        key = digest([repr(module), code, task, seed, settings, dfa.transitions, dfa.accepting])
         name = f"modules/{key}.safetensors"
         for root in (cache.results and cache.results.root, cache.out):
             if root and (root / name).is_file():
                 module.load_state_dict(load_file(root / name))
                 return module.eval()
-        train(module, **settings, device=device)
+        train(module, language, task, seed, **settings, device=device)
     write_atomic(Store.create(cache.out).root / name, save(module.cpu().state_dict()))
     return module.eval()
 
 
-def accuracy(module: nn.Module, task: Any) -> float:
+def accuracy(module: Any, task: Any) -> float:
     """What a benchmark would report."""
-    box = BlackBox(module, task.alphabet)
-    scores = accuracy_by_length(box, task, [TEST_LENGTH], kinds=["uniform"], count=TEST_WORDS)
+    scores = accuracy_by_length(module, task, [TEST_LENGTH], kinds=["uniform"], count=TEST_WORDS)
     return round(float(scores["uniform"].item()), 3)
 
 
-def _judged(module: nn.Module, task: Any) -> dict[str, Any]:
+def _judged(module: Any, task: Any) -> dict[str, Any]:
     score = accuracy(module, task)
     began, found = time.process_time(), verify(module, task, timeout=TIMEOUT)
-    word = found.counterexample
     return {
         "accuracy": score,
         "verdict": found.verdict,
-        "wrong_at": None if word is None else len(encode(task.alphabet, word)),
+        "wrong_at": found.wrong_at,
+        "right_up_to": found.right_up_to,
         "proved_to": found.proved_to,
         "boxes": found.certificate and len(found.certificate.boxes),
         "seconds": round(time.process_time() - began, 1),
@@ -109,8 +113,8 @@ def other_models(folder: str = "") -> pd.DataFrame:
     """A row for each model that a folder lists; with no folder, the rows that the book keeps.
 
     The folder holds `expected.csv`, with the columns `file`, `model` (a call of a class in its
-    `models.py`, which is run) and `task` (an automaton's file). The models of the kept rows are not
-    part of this project, so `make reproduce` cannot compute them.
+    `models.py`, which is run) and `task` (a language or its file). The models of the kept rows are
+    not part of this project, so `make reproduce` cannot compute them.
     """
     if not folder:
         with (files(__package__) / "other_models.csv").open() as kept:
@@ -121,8 +125,18 @@ def other_models(folder: str = "") -> pd.DataFrame:
         call: Any = ast.parse(listed["model"], mode="eval").body
         named = {option.arg: ast.literal_eval(option.value) for option in call.keywords}
         module = classes[call.func.id](*map(ast.literal_eval, call.args), **named)
-        module.load_state_dict(load_file(root / listed["file"]))
-        task = parse_specification(str(root / listed["task"]))
-        names = {"name": Path(listed["file"]).stem, "task": Path(listed["task"]).stem}
-        rows.append(names | {"model": listed["model"]} | _judged(module, task))
+        file, own = read_checkpoint(root / listed["file"]), root / listed["task"]
+        task = parse_specification(str(own) if own.is_file() else listed["task"])
+        with in_file(file.path):
+            order = order_of_symbols(file, letters := alphabet_of(task), None)
+        model = read_module(
+            load_weights(module, file, listed["model"]), letters, symbols=order or letters
+        )
+        with in_file(file.path):
+            require_heeded_by(module, model, file.settings, start=False, threshold=False)
+        names = {
+            "name": Path(file.path).stem,
+            "task": own.stem if own.is_file() else listed["task"],
+        }
+        rows.append(names | {"model": listed["model"]} | _judged(model, task))
     return pd.DataFrame(rows)
