@@ -1,4 +1,4 @@
-"""The one description of a step, which the checker encloses and the general prover searches.
+"""The one description of a step, which the checker encloses and the plain prover searches.
 
 A `Program` is a list of operations on vectors. Value 0 is the state, and operation i gives value
 i + 1 from the values that its `inputs` name.
