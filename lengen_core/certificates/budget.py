@@ -35,6 +35,10 @@ class Budget:
         """Whether there is both effort and time."""
         return self.spent < self.effort and not expired(self.deadline)
 
+    def renew(self) -> None:
+        """Go on until the end of the `time_limit` that encloses this call."""
+        self._end = deadline_after(None) - excused()
+
     def charge(self, effort: float) -> None:
         """Count work that was done."""
         self.spent += effort

@@ -17,7 +17,7 @@ import numpy as np
 from lengen_core.certificates.checker.certificate import Certificate
 from lengen_core.certificates.question import Model, Question
 from lengen_core.certificates.result import Verification
-from lengen_core.certificates.verification import verify
+from lengen_core.certificates.verification import require_limits, verify
 from lengen_core.deadlines import OutOfTime, deadline_after, loading, time_left, time_limit
 from lengen_core.display import Summarised
 from lengen_core.errors import InputError
@@ -110,8 +110,7 @@ def extract(
     small if it holds up to length 2c - 2, which is enough to tell it from all others no larger.
     Of those, the one returned holds over the most lengths beyond the ones that it was fitted to.
     """
-    if not timeout > 0:
-        raise InputError(f"timeout must be a positive number of seconds, not {timeout}")
+    require_limits(timeout=timeout)
     with loading(extract):
         from lengen_core.rnn.reading.black_box import BlackBox
     model = read_own(model) if isinstance(model, str | os.PathLike) else model

@@ -76,9 +76,11 @@ def decide(
             close_in(case.refuter, effort * _LISTING_BY_EFFORT if effort else _CHEAP)
             if thorough and not (case.refuter.shortest or case.refuter.checked_to):
                 case.seek_horizon(spare)
+                case.budget.renew()
                 close_in(case.refuter, _LISTING * timeout)
         return case.result()
-    return Verification("unknown", "the time ran out while reading; allow more", network=str(model))
+    late = Verification("unknown", "the time ran out while reading; allow more", network=str(model))
+    return case.result() if case.decided else late
 
 
 def _stages(case: "_Case") -> list[Stage[Certificate | str | None]]:

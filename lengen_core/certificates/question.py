@@ -96,6 +96,14 @@ class Question:
         from lengen_core.rnn.reading.modules import read_module
 
         if not isinstance(network, BlackBox):
+            if isinstance(network, type) or not hasattr(network, "state_dict"):
+                kind = type(network).__name__
+                hints = {"Trained": "; give its .network", "type": "; call it to build the module"}
+                hint = "; load it into its module" if isinstance(network, dict) else hints.get(kind)
+                raise InputError(
+                    "a model is needed here: a torch.nn.Module, a Network or the path of lengen's "
+                    f"weights, not a {kind}{hint or ''}"
+                )
             return read_module(network, self.alphabet, bos=self.bos, eos=self.eos)
         if (network.alphabet, network.markers) != (self.alphabet, (self.bos, self.eos)):
             raise InputError("the model was set up for another alphabet, or for other markers")

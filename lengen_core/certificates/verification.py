@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,7 @@ def verify(
     to a truth value, a class or None. Without `effort`, and short of a proof or of the shortest
     counterexample, a horizon is sought for `proved_to`.
     """
-    _check_limits(timeout=timeout, effort=effort)
+    require_limits(timeout=timeout, effort=effort)
     language = language_for(dfa, network, alphabet, (bos, eos))
     question = Question(
         language, claim, min_length, bos, eos, alphabet_of(language, alphabet), task
@@ -108,6 +109,11 @@ def check(
     A proof of agreement also serves for confinement. A horizon's certificate is valid only if
     `up_to` asks about no longer words than it covers.
     """
+    if not isinstance(certificate, Certificate | str | os.PathLike):
+        raise InputError(
+            "a certificate is needed here: the .certificate of a proved result or the path of a "
+            f"saved one, not a {type(certificate).__name__}"
+        )
     proof = certificate if isinstance(certificate, Certificate) else read_certificate(certificate)
     language = language_for(dfa, network, alphabet, (bos, eos))
     question = Question(
@@ -170,7 +176,8 @@ def _checked(proof: Certificate, question: Question, subject: Subject) -> Check:
     return Check(True, words, proved_to=horizon)
 
 
-def _check_limits(**limits: float | None) -> None:
+def require_limits(**limits: float | None) -> None:
+    """Refuse any that is not a positive number."""
     for name, limit in limits.items():
-        if limit is not None and not limit > 0:
-            raise InputError(f"{name} must be a positive number of seconds, not {limit}")
+        if limit is not None and not (isinstance(limit, Real) and float(limit) > 0):
+            raise InputError(f"{name} must be a positive number of seconds, not {limit!r}")

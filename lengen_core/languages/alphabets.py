@@ -62,6 +62,10 @@ def as_alphabet(symbols: Iterable[str] | None) -> Alphabet:
     if isinstance(symbols, str):
         listed = any(c == "," or c.isspace() for c in symbols)
         symbols = symbols.replace(",", " ").split() if listed else composed(symbols)
+    if not isinstance(symbols, Iterable):
+        raise InputError(
+            f'an alphabet is needed here, such as "01", not a {type(symbols).__name__}'
+        )
     alphabet = tuple(symbols)
     if not alphabet:
         raise InputError("the alphabet is empty")

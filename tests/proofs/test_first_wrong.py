@@ -172,11 +172,20 @@ def test_a_trained_model_is_proved_and_one_trained_on_another_language_refuted(t
         (Recurrent(3), "tomita:4", {"task": "next"}, "choose label, next-set"),
         (Recurrent(3), "tomita:4", {"task": "next-set", "claim": "confinement"}, "neither"),
         ("tomita:4", Recurrent(1), {}, "a language is needed"),
+        (Recurrent, "tomita:4", {}, "a model is needed.*call it"),
+        (Recurrent(1).state_dict(), "tomita:4", {}, "a model is needed.*load it"),
+        (Recurrent(1), "tomita:4", {"timeout": "3"}, "timeout must be"),
     ],
 )
 def test_a_model_that_does_not_fit_the_task_is_refused(model, language, options, cause):
     with pytest.raises(InputError, match=cause):
         verify(model, language, **options)
+
+
+def test_check_says_what_it_wants_in_place_of_a_result():
+    found = verify(model := Recurrent(1), "tomita:4")
+    with pytest.raises(InputError, match=r"the \.certificate of a proved result"):
+        check(found, model, "tomita:4")
 
 
 def test_outputs_are_not_guessed_to_be_in_another_order_than_the_inputs():

@@ -32,7 +32,7 @@ def strategies(refuter: Refuter) -> list[Stage[None]]:
     """Those that apply to the model, each with its first turn and its share."""
     target = refuter.target
     stages = [
-        Stage(short_words(refuter), 0, 0.01),
+        Stage(short_words(refuter), 0, 0.01 if isinstance(target, NetworkTarget) else 0.03),
         Stage(hard_words(refuter), 1, 0.1),
         Stage(sampled(refuter), 10, 0.1),
     ]

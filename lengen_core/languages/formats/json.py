@@ -67,7 +67,7 @@ def from_json(text: str) -> Automaton:
     if states not in (len(rows), list(range(len(rows)))):
         cause = f"the states are the rows of transitions, 0 to {len(rows) - 1}"
         raise InputError(f"states is {quote(record['states'])}, but {cause}; correct or delete it")
-    if any(isinstance(row, list) for row in record.get("outputs", ())):
+    if isinstance([*record.get("outputs", ()), None][0], list):
         return _mealy(record, alphabet, start)
     partial = any(None in row for row in rows)
     if "outputs" in record:

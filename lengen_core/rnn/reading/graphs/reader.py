@@ -34,6 +34,9 @@ from lengen_core.rnn.reading.graphs.tracing import Tracer
 MARGIN = 1e-4
 """A lead that float32 keeps through a softmax, its logarithm or a sigmoid."""
 _TOLERANCE = 1e-3
+_ONLY_SEARCHED = (
+    "That has no state of fixed size, so more time can only widen the search for errors"
+)
 _UNTRACEABLE = {
     "__bool__",
     "__int__",
@@ -143,7 +146,9 @@ class _Traces:
             logits = terms.add(row, self.box.threshold, -1.0).tolist()
         for value in terms.below(logits):
             if terms[value].kind == "opaque":
-                raise Unreadable(f"the prover has no rule for its use of {terms[value].data[0]}")
+                if "attention" in (name := terms[value].data[0]):
+                    raise Unreadable("it uses attention", _ONLY_SEARCHED)
+                raise Unreadable(f"the prover has no rule for its use of {name}")
         return logits
 
 

@@ -27,8 +27,8 @@ class Unreadable(Exception):
     def __init__(self, cause: str, remedy: str = "") -> None:
         super().__init__(cause)
         self.remedy = remedy or (
-            "If its state has a fixed size, give it the methods initial(batch), "
-            "step(state, symbols) and output(state), in plain tensor operations"
+            "If its state has a fixed size, give it the methods initial(batch), step(state, "
+            'symbols) and output(state), using what the manual lists under "What can be proved"'
         )
 
 
