@@ -17,6 +17,7 @@ from lengen_core.certificates.prover.plain import horizon
 from lengen_core.certificates.prover.plain import search as plain
 from lengen_core.certificates.question import Question, Subject
 from lengen_core.certificates.refuter import glance, strategies
+from lengen_core.certificates.refuter.hard_words import look_for_shorter
 from lengen_core.certificates.refuter.network import NetworkTarget
 from lengen_core.certificates.refuter.search import Refuter
 from lengen_core.certificates.refuter.short_words import close_in
@@ -45,8 +46,8 @@ _PLAIN = [
     (plain.Style(32, 0.7, 0.5), 4.5, 0.07),
 ]
 """The provers' styles, each with its first turn and its share. None is best for all networks."""
-_TRACING, _HORIZON, _LISTING = 0.7, 0.1, 0.25
-"""Shares of the timeout: for tracing a module, a horizon, and all the words of one more length."""
+_TRACING, _SHORTENING, _HORIZON, _LISTING = 0.7, 0.05, 0.1, 0.25
+"""Shares of the timeout: to trace, for a shorter word, a horizon, and all words of one length."""
 _HORIZON_SECONDS, _LISTING_BY_EFFORT, _CHEAP = 3.0, 1 / 200, 0.1
 
 
@@ -69,12 +70,13 @@ def decide(
             if not case.decided:
                 case.recognise()
                 case.search(_stages(case))
-        # 3. Short of a proof, closing in on the first wrong length: by cutting the wrong word, by a
+        # 3. Short of a proof, closing in on the first wrong length: by a shorter wrong word, by a
         # horizon, and by trying every word while that is cheap.
         if case.refuter and not case.proof:
             case.refuter.shrink()
             close_in(case.refuter, effort * _LISTING_BY_EFFORT if effort else _CHEAP)
             if thorough and not (case.refuter.shortest or case.refuter.checked_to):
+                look_for_shorter(case.refuter, _SHORTENING * timeout)
                 case.seek_horizon(spare)
                 case.budget.renew()
                 close_in(case.refuter, _LISTING * timeout)

@@ -61,7 +61,9 @@ class Verification(Summarised):
         """What is known of the first wrong length, in words."""
         right = f"right on every word up to length {self.right_up_to or 0:,}"
         wrong = f"wrong at {self.wrong_at or 0:,}"
-        known = [right] * bool(self.right_up_to) + [wrong] * (self.wrong_at is not None)
+        known = [right] * bool(self.right_up_to)
+        known += [f"right in float64 up to {self.checked_to or 0:,}"] * bool(self.checked_to)
+        known += [wrong] * (self.wrong_at is not None)
         where = f"{self.wrong_at:,}" if self.shortest else "not known"
         return f"first wrong length: {where} ({', '.join(known)})" if known else ""
 

@@ -87,6 +87,8 @@ def test_an_honest_certificate_passes(case):
 def test_a_claim_for_other_outputs_is_refused():
     with pytest.raises(Invalid, match=FIT):
         attempt("next-symbol", [1, 0, 9], outputs=2)
+    with pytest.raises(Invalid, match=FIT):
+        attempt("next-symbol", [-1], outputs=1)
 
 
 def test_nothing_is_asked_where_only_an_end_that_has_no_output_is_allowed():

@@ -14,7 +14,9 @@ from torch import nn
 from lengen_core import InputError, check, parse_language, verify
 from lengen_core.certificates import portfolio
 from lengen_core.certificates.budget import Budget
+from lengen_core.certificates.refuter.hard_words import look_for_shorter
 from lengen_core.certificates.refuter.module import ModuleTarget
+from lengen_core.certificates.refuter.search import Refuter
 from lengen_core.languages import contains
 from lengen_core.languages.alphabets import powers
 from lengen_core.languages.tasks import allowed
@@ -76,6 +78,19 @@ def test_a_gap_that_is_not_stays_a_bracket():
     assert f"not known (right on every word up to length {found.right_up_to}," in found.bracket
     assert len(found.margins) == 24 and min(found.margins, key=found.margins.get) == found.wrong_at
     assert len(repr(found)) < 200 and "<img" in found._repr_html_()
+
+
+def test_a_shorter_word_is_sought_at_other_lengths():
+    """It errs on words of ones alone, at the lengths 100 and from 60 to 90."""
+
+    def rule(x):
+        wrong = x.shape[1] == 100 or 60 <= x.shape[1] <= 90
+        return 1 - 2 * wrong * x.prod(1)
+
+    target = ModuleTarget(read_module(Rule(rule)), contains(""), "label", 1, Budget())
+    assert (refuter := Refuter(target)).confirm(np.ones(100, int))
+    look_for_shorter(refuter, 9)
+    assert len(refuter.word) == 60
 
 
 def test_lengths_that_were_left_out_are_not_called_right():

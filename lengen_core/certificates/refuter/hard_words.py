@@ -7,6 +7,7 @@ symbol and in their class. *Margin-guided* words vary those that came nearest to
 
 import random
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from itertools import count, islice, product
 
@@ -14,13 +15,13 @@ import numpy as np
 
 from lengen_core.certificates.product import Array, Integers
 from lengen_core.certificates.refuter.search import Refuter
-from lengen_core.deadlines import check_time
+from lengen_core.deadlines import OutOfTime, check_time
 from lengen_core.languages.specification import FREE
 from lengen_core.rnn.labels import Labels
 
 Word = tuple[int, ...]
 _LONGEST, _LONGEST_PARSED = 20_000, 2000
-_ELITE, _NEAREST, _SEEDS = 4, 256, 600
+_ELITE, _NEAREST, _SEEDS, _MISSES = 4, 256, 600, 6
 
 
 def hard_words(refuter: Refuter) -> Iterator[None]:
@@ -40,6 +41,27 @@ def hard_words(refuter: Refuter) -> Iterator[None]:
                 elite = yield from _attack(refuter, source, length, number, elite)
         if level > 12 and refuter.tested.total() == tried:
             return
+
+
+def look_for_shorter(refuter: Refuter, effort: float) -> None:
+    """Try lengths between the right ones and the wrong word, until several in a row show nothing."""
+    source, end, misses = HardWords(refuter.target.labels), refuter.budget.spent + effort, 0
+    with suppress(OutOfTime):
+        while (
+            (word := refuter.word) is not None and misses < _MISSES and refuter.budget.spent < end
+        ):
+            low, high = (
+                max(refuter.listed_to, refuter.right_to) + 1,
+                min(len(word), _LONGEST_PARSED),
+            )
+            if low >= high:
+                return
+            length = high - 1 - int((high - low) * source.random.random() ** 2)  # most are near it
+            for _ in _attack(refuter, source, length, max(2**13 // length, 8), word[:0, None]):
+                refuter.budget.check()
+            misses = misses + 1 if refuter.word is word else 0
+            if not misses:
+                refuter.shrink()
 
 
 def _attack(

@@ -117,7 +117,7 @@ class Refuter:
         except Failed as fault:
             self.unconfirmed = str(fault)
             return False
-        if how and (self.word is None or len(word) <= len(self.word)):
+        if how and (self.word is None or len(word) < len(self.word)):
             self.word, self.how = word, how
             self.right_to = min(self.right_to, len(word) - 1)
             if len(word) <= (self.checked_to or -1):  # the module is not what the check took it for

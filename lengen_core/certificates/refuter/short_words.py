@@ -38,7 +38,7 @@ def short_words(
 def close_in(refuter: Refuter, effort: float) -> None:
     """Go on with longer words while a pass takes no more than `effort`, and they are all right."""
     with suppress(OutOfTime):
-        for _ in short_words(refuter, effort=effort) if refuter.checked_to is None else ():
+        for _ in short_words(refuter, effort=effort):
             refuter.budget.check()
             if refuter.listed_to > refuter.right_to:
                 return
