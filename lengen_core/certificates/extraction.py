@@ -25,6 +25,7 @@ from lengen_core.interpolator import learn_dfa
 from lengen_core.languages.alphabets import as_alphabet, encode, spell
 from lengen_core.languages.automaton import Automaton
 from lengen_core.languages.sample import Sample
+from lengen_core.languages.specification import Classes
 from lengen_core.rnn.network import Network
 from lengen_core.rnn.reading.weights import read_own
 
@@ -208,7 +209,9 @@ def _smallest(box: "BlackBox", labels: dict[Word, int], timeout: float | None) -
     )
     fits = (learn_dfa(Sample.of(pairs + own, box.alphabet), timeout).program for own in empty)
     least: list[Automaton] = [fit.minimise() for fit in fits if fit]
-    return min(least, key=lambda fit: fit.states)
+    best = min(least, key=lambda fit: fit.states)
+    several = Classes(best.alphabet, best.transitions, tuple(int(c or 0) for c in best.outputs))
+    return several if box.classes > 2 else best
 
 
 def _compared(box: "BlackBox", automaton: Automaton, labels: dict[Word, int]) -> Verification:

@@ -125,17 +125,18 @@ class Question:
             claim = partial(claims.what_comes_next, task=task, outputs=model.classes)
         if not self.regular:
             raise Unreadable(UNPROVABLE, "A regular language can be given as one, or as regex:...")
+        ordered = self.language.over(self.alphabet)
         if not isinstance(model, Network):
             from lengen_core.rnn.reading.graphs.reader import read_graph
 
-            return Subject(read_graph(model), claim(self.language), length)
+            return Subject(read_graph(model), claim(ordered), length)
         if self.binary and model.classes <= 2 and self.task == "label":
             language = marked(self.language, self.bos, self.eos) if fed else self.language
             return Subject(model, claim(model.aligned(language)), length + fed, fed)
         if missing := [s for s in (*self.alphabet, *self.markers) if s not in model.alphabet]:
             raise InputError(f"the network does not read the symbol {missing[0]!r}")
         graph = graph_of(model, self.alphabet, (self.bos, self.eos))
-        return Subject(graph, claim(self.language), length)
+        return Subject(graph, claim(ordered), length)
 
     def in_words(self, subject: Subject, horizon: int | None = None) -> str:
         """What a proof establishes."""

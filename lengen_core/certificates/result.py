@@ -42,6 +42,9 @@ class Verification(Summarised):
     margins: dict[int, float] = field(default_factory=dict, compare=False)
     """By how much the answer is right after some prefixes of the counterexample, by length."""
 
+    min_length: int = 1
+    """Short of a proof: the least length that was asked about."""
+
     def __bool__(self) -> bool:
         return self.verdict == "proved"
 
@@ -59,7 +62,8 @@ class Verification(Summarised):
     @property
     def bracket(self) -> str:
         """What is known of the first wrong length, in words."""
-        right = f"right on every word up to length {self.right_up_to or 0:,}"
+        start = f" from length {self.min_length:,}" * (self.min_length > 1)
+        right = f"right on every word{start} up to length {self.right_up_to or 0:,}"
         wrong = f"wrong at {self.wrong_at or 0:,}"
         known = [right] * bool(self.right_up_to)
         known += [f"right in float64 up to {self.checked_to or 0:,}"] * bool(self.checked_to)

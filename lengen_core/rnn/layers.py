@@ -12,13 +12,8 @@ from lengen_core.rnn.network import Network
 _LAYERS: dict[str, Callable[..., nn.Module]] = {"elman": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 
 
-def torch_logits(network: Network, words: ArrayLike, dtype: torch.dtype = torch.float32) -> Tensor:
-    """The head's outputs (words, 1 or 2) from PyTorch's own layer, on rows of symbol indices."""
-    return prefix_logits(network, words, dtype)[-1]
-
-
 def prefix_logits(network: Network, words: ArrayLike, dtype: torch.dtype = torch.float32) -> Tensor:
-    """`torch_logits` after every prefix, the empty one first: (length + 1, words, 1 or 2)."""
+    """The head's outputs after every prefix, the empty one first: (length + 1, words, 1 or 2)."""
 
     def tensor(array: ArrayLike) -> Tensor:
         return torch.tensor(np.asarray(array), dtype=dtype, device="cpu")

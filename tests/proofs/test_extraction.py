@@ -56,6 +56,11 @@ def test_several_classes_and_an_honest_unknown():
     assert found.verdict == "unknown" and found.right_up_to >= 10
 
 
+def test_a_class_that_is_never_given_is_no_obstacle():
+    found = extract(Rule(lambda x: torch.eye(3)[x[:, -1].long()]), "01", timeout=0.5)
+    assert found.automaton.outputs == (0, 1)
+
+
 def test_the_sizes_are_those_of_an_exact_search_without_the_empty_word(monkeypatch):
     from lengen_core.interpolator import learn_dfa
 

@@ -20,7 +20,8 @@ from lengen_core.certificates.refuter.search import Refuter
 from lengen_core.languages import contains
 from lengen_core.languages.alphabets import powers
 from lengen_core.languages.tasks import allowed
-from lengen_core.rnn import read_module
+from lengen_core.rnn import Network, read_module
+from lengen_core.rnn.layers import prefix_logits
 from lengen_core.rnn.reading.graphs.reader import read_graph
 
 PUBLISHED = Path(__file__).parents[3] / "shared/data/published"
@@ -88,7 +89,8 @@ def test_a_shorter_word_is_sought_at_other_lengths():
         return 1 - 2 * wrong * x.prod(1)
 
     target = ModuleTarget(read_module(Rule(rule)), contains(""), "label", 1, Budget())
-    assert (refuter := Refuter(target)).confirm(np.ones(100, int))
+    refuter = Refuter(target)
+    assert refuter.confirm(np.ones(100, int))
     look_for_shorter(refuter, 9)
     assert len(refuter.word) == 60
 
@@ -97,6 +99,7 @@ def test_lengths_that_were_left_out_are_not_called_right():
     model = Rule(lambda x: 0 * x.sum(1) - 1)
     assert verify(model, "contains:1").right_up_to == 0
     assert verify(model, "contains:1", min_length=5).right_up_to is None
+    assert "from length 3 up to length 3" in verify(model, "contains:1111", min_length=3).bracket
     assert verify(leak(1.0), "contains:1", effort=0.2).right_up_to >= 8
 
 
@@ -109,13 +112,44 @@ def test_a_prefix_stands_for_no_word_on_which_the_model_does_otherwise(length):
     assert (found.right_up_to, found.wrong_at) == (length - 1, length)
 
 
+@pytest.mark.parametrize("eos", [None, "E"])
+def test_nor_does_it_where_the_model_looks_ahead_on_a_rare_word(eos):
+    """It accepts a word that ends in 1000001 and has no more, by the marker or by padding."""
+    key = torch.tensor([1.0, 0, 0, 0, 0, 0, 1, 2])
+
+    def rule(x):
+        padded = nn.functional.pad(x, (7, 0) if eos else (6, 1), value=2)
+        return (padded.unfold(1, 8, 1) == key).all(2).to(x) - 0.5 + 0 * x
+
+    found = verify(Rule(rule), "regex:.+1000001|11111111", eos=eos)
+    assert (found.counterexample, found.right_up_to) == ("1000001", 6)
+
+
+def test_a_network_that_magnifies_rounding_is_not_called_right_past_its_float32_error():
+    """A tent map. In float64 its orbit stays off zero for longer than in float32."""
+    weights = np.float32([[0], [0]]), np.float32([[2, -4], [2, -4]]), np.float32([0, -0.5])
+    head = np.float32([[2, -4]]), np.float32([-0.002])
+    start = np.array([0.3141592653589793, 0])
+    network = Network("elman", ("a",), np.eye(1), *weights, 0 * weights[2], *head, start, "relu")
+    logits = prefix_logits(network, np.zeros((1, 60), int))[1:, 0, 0]
+    first = 1 + int((logits <= 0).int().argmax())
+    assert 10 < verify(network, contains("", "a"), effort=0.1).right_up_to < first
+
+
+def test_a_sigmoid_that_rounds_to_a_half_is_not_refuted_by_its_logit():
+    model = Recurrent(1, last=torch.sigmoid)
+    model.head.weight.data[:], model.head.bias.data[:] = 0, 1e-9
+    assert model(torch.zeros(1, 1).long()).item() == 0.5
+    assert verify(model, contains("").complement(), effort=0.5).verdict == "unknown"
+
+
 @pytest.mark.parametrize(("task", "outputs"), [("label", 1), ("next-set", 3), ("next-symbol", 2)])
 def test_the_step_gives_the_answers_of_the_module(task, outputs):
     torch.manual_seed(0)
     box, words = read_module(Recurrent(outputs, 2)), np.array([*product((0, 1), repeat=7)])
     target = ModuleTarget(box, parse_language("tomita:4"), task, 1, Budget())
     plain, target.graph = target.answers(words, 3), read_graph(box)
-    stepped = target.answers(words, 3)
+    stepped = target.answers(words, 3, listed=True)
     assert np.allclose(plain.margins, stepped.margins, atol=1e-5)
     assert np.array_equal(plain.wrong, stepped.wrong) and np.ptp(plain.classes) > 0
 
@@ -195,6 +229,13 @@ def test_a_trained_model_is_proved_and_one_trained_on_another_language_refuted(t
 def test_a_model_that_does_not_fit_the_task_is_refused(model, language, options, cause):
     with pytest.raises(InputError, match=cause):
         verify(model, language, **options)
+
+
+def test_an_alphabet_in_another_order_than_the_automatons_is_the_models():
+    model = Recurrent(2)
+    model.head.weight.data[:], model.head.bias.data[:] = 0, torch.tensor([1.0, 0])
+    ones = parse_language("regex:1*")
+    assert verify(read_module(model, "10", symbols="10"), ones, task="next-symbol", alphabet="10")
 
 
 def test_check_says_what_it_wants_in_place_of_a_result():

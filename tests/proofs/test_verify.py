@@ -16,7 +16,7 @@ from lengen_core.certificates.checker.claims import agreement
 from lengen_core.errors import InputError
 from lengen_core.languages import DFA, contains, from_regex
 from lengen_core.rnn import read_network
-from lengen_core.rnn.layers import torch_logits
+from lengen_core.rnn.layers import prefix_logits
 from lengen_core.specs import parse_automaton
 
 SHARED = Path(__file__).parents[3] / "shared" / "data" / "networks"
@@ -32,7 +32,7 @@ def first_error(network, dfa, lengths):
     for length in lengths:
         words = np.array(list(product(range(len(dfa.alphabet)), repeat=length)), int)
         truth = [dfa.accepts([dfa.alphabet[i] for i in word]) for word in words]
-        if (torch_logits(network, words)[:, 0] > 0).tolist() != truth:
+        if (prefix_logits(network, words)[-1, :, 0] > 0).tolist() != truth:
             return length
 
 

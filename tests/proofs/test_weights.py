@@ -7,7 +7,7 @@ from safetensors.torch import save_file
 from torch import nn
 
 from lengen_core.errors import InputError
-from lengen_core.rnn.layers import torch_logits
+from lengen_core.rnn.layers import prefix_logits
 from lengen_core.rnn.reading.modules import from_module
 from lengen_core.rnn.reading.weights import from_state_dict, read_network
 
@@ -44,7 +44,7 @@ def test_a_file_gives_the_modules_own_logits(tmp_path, layer, feed, logits):
     expected = module(torch.tensor(WORDS)).detach()
     for name in ("w.safetensors", "w.pt"):
         network = read_network(tmp_path / name, nonlinearity="tanh")
-        assert torch.allclose(torch_logits(network, WORDS), expected, atol=1e-6)
+        assert torch.allclose(prefix_logits(network, WORDS)[-1], expected, atol=1e-6)
     state = np.tile(network.start, (len(WORDS), 1))
     for column in WORDS.T:
         state = network.step(state, column)

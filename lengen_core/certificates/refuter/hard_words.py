@@ -44,7 +44,7 @@ def hard_words(refuter: Refuter) -> Iterator[None]:
 
 
 def look_for_shorter(refuter: Refuter, effort: float) -> None:
-    """Try lengths between the right ones and the wrong word, until several in a row show nothing."""
+    """Try lengths between the right ones and the wrong word, until several show nothing."""
     source, end, misses = HardWords(refuter.target.labels), refuter.budget.spent + effort, 0
     with suppress(OutOfTime):
         while (

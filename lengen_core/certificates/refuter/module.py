@@ -40,11 +40,11 @@ class ModuleTarget:
         """As in the last large batch that went the same way."""
         return self._costs[self.graph is not None]
 
-    def answers(self, words: Integers, steps: int) -> Answers:
+    def answers(self, words: Integers, steps: int, listed: bool = False) -> Answers:
         """From one batch. Where effort need not be repeatable, a slow model pays for its time."""
         began, stepped = (
             time.process_time(),
-            bool(self.graph and steps <= words.shape[1] <= _STEPPED),
+            bool(listed and self.graph and steps <= words.shape[1] <= _STEPPED),
         )
         try:
             return self._by_step(words, steps) if stepped else self._run(words, steps)
@@ -61,7 +61,7 @@ class ModuleTarget:
             return True
         words = np.random.default_rng(0).integers(len(self.box.alphabet), size=(16, lengths[-1]))
         with suppress(Unanswered):
-            if self.box.causal and self.labels.automaton and lengths[0] > 0:
+            if self.box.causal and self.labels.automaton and lengths[0] and not self.box.markers[1]:
                 whole = self.box.logits(words)[:, -len(lengths) :]
                 apart = np.stack([self.box.logits(words[:, :n])[:, -1] for n in lengths], 1)
                 return np.allclose(whole, apart, 1e-4, 1e-5)

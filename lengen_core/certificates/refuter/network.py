@@ -21,6 +21,8 @@ from lengen_core.rnn.network import Floats, Network
 from lengen_core.rnn.reading.graphs.graph import Graph
 
 _AT_REST = 1e-9
+_CAUTION = 30
+"""PyTorch's rounding is taken to move a logit by at most so many times what ours does."""
 
 
 class NetworkTarget:
@@ -42,7 +44,7 @@ class NetworkTarget:
         self.start, self.gated = np.array(network.start, np.float64), network.cell != "elman"
         self.raises = claim.raised != (*range(len(claim.raised)),)
         """Whether the tags depend on the network's answers."""
-        self.word_cost = 4e-7 + 2 * self.product.step_cost
+        self.word_cost = 8e-7 + 4 * self.product.step_cost
         self.graph: Graph | None = None
 
     @cached_property
@@ -65,17 +67,25 @@ class NetworkTarget:
         margins = np.where(signs == 0, np.inf, signs * logits)
         return margins, (margins < -self.margin) | ((margins == -self.margin) & (signs > 0))
 
-    def answers(self, words: Integers, steps: int) -> Answers:
-        """From the compiled step."""
+    def answers(self, words: Integers, steps: int, listed: bool = False) -> Answers:
+        """From the compiled step. If `listed`, a margin is less what float32 might take off."""
+        logits, tags = self._logits(words, steps, single=False)
+        margins, wrong = self.judge(logits, tags)
+        if listed and self.network.weight_hh.dtype == np.float32:
+            drift = _CAUTION * np.abs(logits - self._logits(words, steps, single=True)[0])
+            margins = np.where(margins > 0, np.maximum(margins - drift, 0), margins)
+        return Answers(margins, wrong, self.product.sign[tags])
+
+    def _logits(self, words: Integers, steps: int, single: bool) -> tuple[Array, Integers]:
         shape, found = (len(words), min(steps, words.shape[1] + 1)), 0
         logits, tags, words = np.empty(shape), np.empty(shape, np.int64), words.copy()
         while found < len(words):
             self.budget.check()
             rest = words[found:], logits[found:], tags[found:]
-            rows, taken = _read(self.product, self.start, *rest, self.steps_in_time)
+            rows, taken = _read(self.product, self.start, *rest, self.steps_in_time, single)
             self.budget.charge(1e-4 + taken * self.product.step_cost + 2e-8 * rows * words.shape[1])
             found += rows
-        return Answers(*self.judge(logits, tags), self.product.sign[tags])
+        return logits, tags
 
     def answers_prefixes(self, lengths: list[int]) -> bool:
         """A step passes through every prefix."""
@@ -103,14 +113,15 @@ class NetworkTarget:
         from lengen_core.rnn.layers import prefix_logits
 
         claim, symbols, state, accepted = self.claim, word.tolist(), 0, None
+        lead = self.network.lead  # within it, the module's own last step may decide otherwise
         heads = [prefix_logits(self.network, word[None], t) for t in (torch.float, torch.double)]
         logits = np.array([(h.diff() if h.shape[2] == 2 else h).double().ravel() for h in heads])
-        for length, accepts in enumerate(np.all(logits > 0, axis=0).tolist()):
+        for length, accepts in enumerate(np.all(logits > lead, axis=0).tolist()):
             state = claim.transitions[state][symbols[length - 1]] if length else 0
             if accepts and length >= self.min_length and claim.raised[state] != state:
                 state, accepted = claim.raised[state], length
         sign, last = claim.signs[state] * (len(word) >= self.min_length), logits[:, -1]
-        if not (sign and np.all(np.isfinite(last) & ((last > 0) != (sign > 0)))):
+        if not (sign and np.all(np.isfinite(last) & (last <= -lead if sign > 0 else last > lead))):
             return None
         does = f"{'accepts a word outside' if sign < 0 else 'rejects a word in'} the language"
         if accepted is not None:
@@ -186,11 +197,18 @@ def follow(
 
 @jit()
 def _read(
-    product: Product, start: Array, words: Integers, logits: Array, tags: Integers, most: int
+    product: Product,
+    start: Array,
+    words: Integers,
+    logits: Array,
+    tags: Integers,
+    most: int,
+    single: bool,
 ) -> tuple[int, int]:
     """Fill in the last steps of words, until `most` symbols are read. Returns both counts.
 
-    A word starts from the state after the prefix that it shares with the one before.
+    A word starts from the state after the prefix that it shares with the one before. If `single`,
+    each state is rounded to float32, so that a network which magnifies rounding shows it.
     """
     length, steps, taken = words.shape[1], logits.shape[1], 0
     states, total = np.empty((length + 1, len(start))), np.empty(len(product.bias))
@@ -208,6 +226,8 @@ def _read(
                 logit[at + 1], tag[at + 1] = step(
                     product, states[at + 1], tag[at], words[row, at], total
                 )
+                for i in range(len(start) if single else 0):
+                    states[at + 1, i] = np.float32(states[at + 1, i])
                 taken += 1
         for at in range(steps):
             logits[row, at], tags[row, at] = logit[at - steps], tag[at - steps]

@@ -60,8 +60,11 @@ class Target(Protocol):
     def answers_prefixes(self, lengths: list[int]) -> bool:
         """Whether `answers` on the last of these lengths also gives those on the others."""
 
-    def answers(self, words: Integers, steps: int) -> Answers:
-        """The answers on up to so many steps, charged to the budget. It raises `Failed`."""
+    def answers(self, words: Integers, steps: int, listed: bool = False) -> Answers:
+        """The answers on up to so many steps, charged to the budget. It raises `Failed`.
+
+        `listed` words are part of a list of all words, which are to be called right.
+        """
 
     def confirm(self, word: Integers) -> str | None:
         """How PyTorch gets the word wrong, if it does in every precision. It raises `Failed`."""
@@ -77,6 +80,8 @@ class Refuter:
         self.how = ""
         self.listed_to = self.right_to = self.min_length - 1
         """All words up to these lengths were tried, and are known to be right."""
+        self.looks_ahead = False
+        """Whether an answer on the way was seen to depend on later symbols."""
         self.checked_to: int | None = None
         self.check = ""
         """The length up to which a strategy has checked every word in float64, and how."""
@@ -87,11 +92,12 @@ class Refuter:
     def test(self, kind: str, words: Integers, steps: int | None = None) -> Answers:
         """The answers on words of one length. A wrong one is confirmed and kept.
 
-        Answers on the way to a whole word, all or the last `steps`, suggest prefixes to confirm.
+        Answers on the way to a whole word, all or in a list the last `steps`, suggest prefixes.
         """
         length = words.shape[1]
         try:
-            answers = self.target.answers(words, steps or max(length - self.min_length + 1, 1))
+            every = max(length - self.min_length + 1, 1)
+            answers = self.target.answers(words, steps or every, listed=steps is not None)
         except Failed as fault:
             self.faults[length], shape = str(fault), (len(words), 1)
             return Answers(np.full(shape, np.inf), np.zeros(shape, bool), np.full(shape, -1))
@@ -165,6 +171,7 @@ class Refuter:
         fields: dict[str, Any] = {"checked_to": self.checked_to, "shortest": self.shortest}
         if self.right_to >= self.min_length or self.min_length - len(markers) == 1:
             fields["right_up_to"] = self.right_to - len(markers)
+        fields["min_length"] = self.min_length - len(markers)
         if self.word is not None:
             word = [alphabet[i] for i in self.word.tolist() if alphabet[i] not in markers]
             between = separator(tuple(symbol for symbol in alphabet if symbol not in markers))

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from lengen_core.certificates.product import Array, Integers
 from lengen_core.certificates.refuter.search import Refuter
 from lengen_core.deadlines import OutOfTime
 
@@ -31,7 +32,7 @@ def short_words(
         ]
         if not lengths:
             return
-        together = len(lengths) > 1 and target.answers_prefixes(lengths)
+        together = len(lengths) > 1 and not refuter.looks_ahead and target.answers_prefixes(lengths)
         yield from _pass(refuter, lengths if together else lengths[:1])
 
 
@@ -45,14 +46,16 @@ def close_in(refuter: Refuter, effort: float) -> None:
 
 
 def _pass(refuter: Refuter, lengths: list[int]) -> Generator[None, None, None]:
-    """All words of the last length, with their prefixes of the others. A wrong one ends it."""
+    """All words of the last length, with their prefixes of the others. It may end early."""
     size, length, known = refuter.symbols, lengths[-1], refuter.word
     right, powers = np.ones(len(lengths), bool), size ** np.arange(length - 1, -1, -1)
-    for first in range(0, size**length, _CHUNK):
-        numbers = np.arange(first, min(first + _CHUNK, size**length))
+    chunk = _CHUNK - _CHUNK % size ** (len(lengths) - 1)  # words with one prefix stay together
+    for first in range(0, size**length, chunk):
+        numbers = np.arange(first, min(first + chunk, size**length))
         margins, wrong, _ = refuter.test("short", numbers[:, None] // powers % size, len(lengths))
         right &= np.all((margins >= refuter.target.clear) & ~wrong, axis=0)
-        if refuter.word is not known:
+        refuter.looks_ahead |= len(lengths) > 1 and _looks_ahead(numbers, size, margins)
+        if refuter.word is not known or (refuter.looks_ahead and len(lengths) > 1):
             yield
             return
         if length in refuter.faults:
@@ -63,3 +66,11 @@ def _pass(refuter: Refuter, lengths: list[int]) -> Generator[None, None, None]:
     if refuter.right_to == lengths[0] - 1:
         refuter.right_to += int(right.cumprod().sum())
     refuter.listed_to = length
+
+
+def _looks_ahead(numbers: Integers, size: int, margins: Array) -> bool:
+    """Whether two words that share a prefix get different answers on it."""
+    later = size ** np.arange(margins.shape[1] - 1, -1, -1)
+    shared = numbers[1:, None] // later == numbers[:-1, None] // later
+    before, after = margins[:-1][shared], margins[1:][shared]
+    return not np.allclose(before, after, 1e-3, 1e-4, equal_nan=True)
