@@ -34,7 +34,7 @@ POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 REPORT_REFUSALS = """addEventListener("securitypolicyviolation", (event) => {
     throw new Error(`outside request: ${event.blockedURI}`);
 })"""
-OPENS_WITH_A_PICTURE = re.compile(r"index\.html|chapters/(?!your-model).*")
+OPENS_WITH_A_PICTURE = re.compile(r"index\.html|chapters/.*")
 CHECKS = Path(__file__).with_name("page_faults.js")
 
 
@@ -155,8 +155,11 @@ def filters(site: Path, base: str, page: Page) -> Iterator[str]:
         "all => all.map(row => [row.querySelector('a[id]').id, "
         "row.querySelector('[href*=\"#setting-\"]').hash])"
     )
-    for name in page.locator("a.verdict").all_inner_texts()[:2]:
-        page.get_by_role("link", name=name, exact=True).click()
+    for badge in (page.locator(f"a.verdict.{kind}").last for kind in ("agrees", "not-comparable")):
+        if not badge.count():
+            continue
+        name = badge.inner_text()
+        badge.click()
         page.wait_for_load_state()
         page.wait_for_timeout(800)  # the page scrolls smoothly
         if rows.count() != int(name.rpartition(" ")[2]) or rows.first.evaluate(OFF_SCREEN):

@@ -146,7 +146,6 @@ claims:
     with: {of: k3-baseline, meets: persistent, among: ~held_out}
     chapter: puzzle
     settings: [Persistence, Baseline, Initial weights]
-    headline: true
   - id: puzzle-bimodal
     source: bugaud2026
     where: Section 1
@@ -219,7 +218,7 @@ claims:
   - id: table1-baseline-persistent
     source: bugaud2026
     where: Table 1
-    claim: 'Baseline: persistent'
+    claim: '$k=3$, baseline: persistent, second batch'
     value: 94/100
     measure: networks.count
     with: {of: k3-baseline, meets: persistent, among: held_out}
@@ -229,7 +228,7 @@ claims:
   - id: table1-baseline-margin
     source: bugaud2026
     where: Table 1, Figure 1A
-    claim: 'Baseline: margin-certified'
+    claim: '$k=3$, baseline: margin-certified'
     value: 75/100
     measure: networks.count
     with: {of: k3-baseline, meets: certified, among: held_out}
@@ -238,7 +237,7 @@ claims:
   - id: table1-baseline-margin-false
     source: bugaud2026
     where: Table 1, Figure 1A
-    claim: 'Baseline: false positives among the margin-certified'
+    claim: '$k=3$, baseline: false positives among the margin-certified'
     value: 1 FP
     measure: networks.count
     with: {of: k3-baseline, meets: ~persistent, among: held_out and certified}
@@ -249,7 +248,7 @@ claims:
   - id: table1-baseline-box
     source: bugaud2026
     where: Table 1
-    claim: 'Baseline: pass the sampled box check'
+    claim: '$k=3$, baseline: pass the sampled box check'
     value: 3/100
     measure: networks.count
     with: {of: k3-baseline, meets: boxed, among: held_out}
@@ -260,7 +259,7 @@ claims:
   - id: table1-baseline-box-false
     source: bugaud2026
     where: Table 1
-    claim: 'Baseline: false positives among those that pass the box check'
+    claim: '$k=3$, baseline: false positives among those that pass the box check'
     value: 2 FP
     measure: networks.count
     with: {of: k3-baseline, meets: ~persistent, among: held_out and boxed}
@@ -271,7 +270,7 @@ claims:
   - id: table1-baseline-both
     source: bugaud2026
     where: Table 1
-    claim: 'Baseline: box check and margin'
+    claim: '$k=3$, baseline: box check and margin'
     value: 0/100
     measure: networks.count
     with: {of: k3-baseline, meets: boxed and certified, among: held_out}
@@ -281,7 +280,7 @@ claims:
   - id: table1-baseline-both-false
     source: bugaud2026
     where: Table 1
-    claim: 'Baseline: pass both checks and are not persistent'
+    claim: '$k=3$, baseline: pass both checks and are not persistent'
     value: 0 FP
     measure: networks.count
     with: {of: k3-baseline, meets: boxed and certified and ~persistent, among: held_out}
@@ -293,27 +292,25 @@ claims:
   - id: table1-two-phase-persistent
     source: bugaud2026
     where: Table 1
-    claim: 'Two-phase: persistent'
+    claim: '$k=3$, two-phase: persistent'
     value: 100/100
     measure: networks.count
     with: {of: k3-two-phase, meets: persistent, among: held_out}
     chapter: puzzle
     settings: [Persistence, Sampler of the other recipes, Trails, Phase 2]
-    headline: true
   - id: table1-two-phase-margin
     source: bugaud2026
     where: Table 1, Figure 1A
-    claim: 'Two-phase: margin-certified'
+    claim: '$k=3$, two-phase: margin-certified'
     value: 100/100
     measure: networks.count
     with: {of: k3-two-phase, meets: certified, among: held_out}
     chapter: puzzle
     settings: ['Tight dimensions, margin', Sampler of the other recipes, Trails, Phase 2]
-    headline: true
   - id: table1-two-phase-margin-false
     source: bugaud2026
     where: Table 1, Figure 1A
-    claim: 'Two-phase: false positives among the margin-certified'
+    claim: '$k=3$, two-phase: false positives among the margin-certified'
     value: 0 FP
     measure: networks.count
     with: {of: k3-two-phase, meets: ~persistent, among: held_out and certified}
@@ -324,7 +321,7 @@ claims:
   - id: table1-two-phase-box
     source: bugaud2026
     where: Table 1
-    claim: 'Two-phase: pass the sampled box check'
+    claim: '$k=3$, two-phase: pass the sampled box check'
     value: 65/100
     measure: networks.count
     with: {of: k3-two-phase, meets: boxed, among: held_out}
@@ -335,7 +332,7 @@ claims:
   - id: table1-two-phase-box-false
     source: bugaud2026
     where: Table 1
-    claim: 'Two-phase: false positives among those that pass the box check'
+    claim: '$k=3$, two-phase: false positives among those that pass the box check'
     value: 0 FP
     measure: networks.count
     with: {of: k3-two-phase, meets: ~persistent, among: held_out and boxed}
@@ -347,7 +344,7 @@ claims:
   - id: table1-two-phase-both
     source: bugaud2026
     where: Table 1
-    claim: 'Two-phase: box check and margin'
+    claim: '$k=3$, two-phase: box check and margin'
     value: 65/100
     measure: networks.count
     with: {of: k3-two-phase, meets: boxed and certified, among: held_out}
@@ -358,7 +355,7 @@ claims:
   - id: table1-two-phase-both-false
     source: bugaud2026
     where: Table 1
-    claim: 'Two-phase: pass both checks and are not persistent'
+    claim: '$k=3$, two-phase: pass both checks and are not persistent'
     value: 0 FP
     measure: networks.count
     with: {of: k3-two-phase, meets: boxed and certified and ~persistent, among: held_out}
@@ -370,7 +367,7 @@ claims:
   - id: figure1-baseline
     source: bugaud2026
     where: Figure 1B
-    claim: 'Baseline: mean margin'
+    claim: '$k=3$, baseline: mean margin'
     value: '+4.7'
     measure: networks.mean_margin
     with: {of: k3-baseline}
@@ -381,7 +378,7 @@ claims:
   - id: figure1-two-phase
     source: bugaud2026
     where: Figure 1B
-    claim: 'Two-phase: mean margin'
+    claim: '$k=3$, two-phase: mean margin'
     value: '+13.5'
     measure: networks.mean_margin
     with: {of: k3-two-phase}
@@ -569,7 +566,6 @@ claims:
     with: {of: k8-two-phase, meets: persistent}
     chapter: recipe
     settings: [Persistence, Sampler of the other recipes, Trails, Phase 2]
-    headline: true
   - id: table2-k8-certified
     source: bugaud2026
     where: Table 2
@@ -588,17 +584,15 @@ claims:
     with: {of: k12-baseline, meets: persistent, among: ~held_out}
     chapter: recipe
     settings: [Persistence, Baseline, Initial weights]
-    headline: true
   - id: table2-k12-two-phase
     source: bugaud2026
     where: Table 2
-    claim: '$k=12$, two-phase: persistent (left out of tuning)'
+    claim: '$k=12$, two-phase: persistent (a $k$ not used for tuning)'
     value: 20/20
     measure: networks.count
     with: {of: k12-two-phase, meets: persistent}
     chapter: recipe
     settings: [Persistence, Sampler of the other recipes, Trails, Phase 2]
-    headline: true
   - id: table2-k12-certified
     source: bugaud2026
     where: Table 2
@@ -636,7 +630,6 @@ claims:
     chapter: recipe
     settings: ['Tight dimensions, margin', Sampler of the other recipes, Trails, Phase 2]
     note: Ours reads $h$ as for an Elman cell.
-    headline: true
     undefined: the margin of a gated cell
   - id: table2-lstm-baseline
     source: bugaud2026
@@ -677,13 +670,13 @@ claims:
     chapter: recipe
     settings: [Dyck-2, One-edit pairs]
     note: Half our test words are balanced and half are one edit from it. On uniform words, always rejecting is right.
-    headline: true
     undefined: its test words
   - id: table2-regex-baseline
     source: bugaud2026
     where: Table 2
     claim: '42 patterns, baseline: persistent'
     value: varies
+    note: We count this as confirmed if some networks are persistent and some are not.
     measure: networks.varies
     with: {of: regex-baseline}
     chapter: recipe
@@ -707,7 +700,6 @@ claims:
     with: {of: regex-two-phase, meets: certified}
     chapter: recipe
     settings: ['Tight dimensions, margin', The 42 patterns, Sampler of the other recipes, Trails, Phase 2]
-    headline: true
   - id: table2-regex-false
     source: bugaud2026
     where: Section 3.2
@@ -784,7 +776,6 @@ claims:
     chapter: recipe
     settings: ['Tight dimensions, margin']
     note: Always accepting passes this test.
-    headline: true
   - id: transfer-pytorch
     source: bugaud2026
     where: Section 3.2
@@ -838,7 +829,7 @@ claims:
   - id: phases-interfere
     source: bugaud2026
     where: Section 3
-    claim: Dropping cross-entropy for phase 2 keeps it from interfering with the geometry
+    claim: Dropping cross-entropy (CE) for phase 2 gives a larger margin than keeping it
     value: prevents CE from interfering
     measure: networks.interference
     also: {'the number of tight dimensions': {column: tight}, 'the margin over random trails': {column: orbit_margin}}
@@ -848,7 +839,7 @@ claims:
   - id: table3-baseline-grokking
     source: bugaud2026
     where: Table 3
-    claim: 'Baseline: grokking'
+    claim: '$k=3$, baseline: grokking'
     value: ~80/100
     measure: networks.count
     with: {of: k3-baseline, meets: grokked, among: ~held_out}
@@ -858,7 +849,7 @@ claims:
   - id: table3-baseline-persistent
     source: bugaud2026
     where: Table 3
-    claim: 'Baseline: persistence of exactly 1'
+    claim: '$k=3$, baseline: no error in any persistence trial'
     value: ~80/100
     measure: networks.count
     with: {of: k3-baseline, meets: perfect, among: ~held_out}
@@ -868,7 +859,7 @@ claims:
   - id: table3-trail-grokking
     source: bugaud2026
     where: Table 3
-    claim: 'With the trail loss: grokking'
+    claim: '$k=3$, with the trail loss: grokking'
     value: 87/100
     measure: networks.count
     with: {of: k3-trail, meets: grokked, among: ~held_out}
@@ -878,7 +869,7 @@ claims:
   - id: table3-trail-persistent
     source: bugaud2026
     where: Table 3
-    claim: 'With the trail loss: persistence of exactly 1'
+    claim: '$k=3$, with the trail loss: no error in any persistence trial'
     value: 78/100
     measure: networks.count
     with: {of: k3-trail, meets: perfect, among: ~held_out}
@@ -887,7 +878,7 @@ claims:
   - id: table3-prefix-gap-grokking
     source: bugaud2026
     where: Table 3
-    claim: 'Prefix and gap losses: grokking'
+    claim: '$k=3$, prefix and gap losses: grokking'
     value: 100/100
     measure: networks.count
     with: {of: k3-prefix-gap, meets: grokked, among: ~held_out}
@@ -897,7 +888,7 @@ claims:
   - id: table3-prefix-gap-persistent
     source: bugaud2026
     where: Table 3
-    claim: 'Prefix and gap losses: persistence of exactly 1'
+    claim: '$k=3$, prefix and gap losses: no error in any persistence trial'
     value: 99/100
     measure: networks.count
     with: {of: k3-prefix-gap, meets: perfect, among: ~held_out}
@@ -906,7 +897,7 @@ claims:
   - id: table3-two-phase-grokking
     source: bugaud2026
     where: Table 3
-    claim: 'Two-phase: grokking'
+    claim: '$k=3$, two-phase: grokking'
     value: 100/100
     measure: networks.count
     with: {of: k3-two-phase, meets: grokked, among: ~held_out}
@@ -916,7 +907,7 @@ claims:
   - id: table3-two-phase-persistent
     source: bugaud2026
     where: Table 3
-    claim: 'Two-phase: persistence of exactly 1'
+    claim: '$k=3$, two-phase: no error in any persistence trial'
     value: 100/100
     measure: networks.count
     with: {of: k3-two-phase, meets: perfect, among: ~held_out}
@@ -926,7 +917,7 @@ claims:
   - id: table3-half-space
     source: bugaud2026
     where: Table 3
-    claim: 'Prefix and gap losses: a fixed point in the wrong half-space'
+    claim: '$k=3$, prefix and gap losses: a fixed point in the wrong half-space'
     value: 1 wrong half-space
     measure: networks.count
     with: {of: k3-prefix-gap, meets: fixed_logit <= 0}
@@ -951,7 +942,7 @@ claims:
     with: {loss: projection, meets: ~certified}
     chapter: recipe
     settings: ['Tight dimensions, margin', Projection loss]
-    note: We ask that this be more frequent than under the full recipe, by Fisher's test.
+    note: We count this as confirmed if it is more frequent than under the full recipe, by Fisher's test.
   - id: ablation-trail
     source: bugaud2026
     where: Section 3.1
@@ -961,11 +952,11 @@ claims:
     with: {loss: trail, meets: ~perfect}
     chapter: recipe
     settings: [Persistence, Trail loss]
-    note: We ask that this be more frequent than under the full recipe, by Fisher's test.
+    note: We count this as confirmed if it is more frequent than under the full recipe, by Fisher's test.
   - id: ablation-each
     source: bugaud2026
     where: Figure 2B
-    claim: Each of the three losses
+    claim: Each of the three losses (gap, projection, trail), by the networks that succeed without it
     value: is necessary
     measure: networks.each_loss_needed
     chapter: recipe
@@ -996,7 +987,7 @@ claims:
   - id: absorbing-last-2-baseline
     source: bugaud2026
     where: Section 3.3
-    claim: 'Last two symbols, baseline: persistent'
+    claim: 'Words that end in `11`, baseline: persistent'
     value: 80-100%
     measure: networks.count
     with: {of: last-2-baseline-mixed, meets: persistent}
@@ -1007,14 +998,13 @@ claims:
   - id: absorbing-last-2-two-phase
     source: bugaud2026
     where: Section 3.3
-    claim: 'Last two symbols, two-phase: persistent'
+    claim: 'Words that end in `11`, two-phase: persistent'
     value: 0%
     measure: networks.count
     with: {of: last-2-two-phase, meets: persistent}
     chapter: breakdowns
     settings: [Persistence, No absorbing state]
     undefined: success on these languages
-    headline: true
   - id: absorbing-alternating-baseline
     source: bugaud2026
     where: Section 3.3
@@ -1111,7 +1101,6 @@ claims:
     chapter: breakdowns
     settings: [Persistence, Sampler of the other recipes, Trails, Phase 2]
     also: {'the baseline': {of: k6-h11-baseline}}
-    headline: true
   - id: roomy-two-phase
     source: bugaud2026
     where: Abstract
@@ -1124,7 +1113,6 @@ claims:
     note: The paper's total is the hundred networks of its Table 1.
     repeats: table1-two-phase-persistent
     counts: 0/100
-    headline: true
   - id: roomy-all
     source: bugaud2026
     where: Section 3.3

@@ -90,7 +90,7 @@ def test_every_shell_block_has_a_test(shell_blocks):
         "conda env create -f environment-cuda.yml",  # tests/install/test_conda.py
         "conda env create -f environment.yml",  # tests/install/test_conda.py
         "lengen sweep notebooks/grids/pattern-length.yml --out runs/pattern-length",  # test_make.py
-        "make reproduce # recompute every",  # .ci/run
+        "make book serve # build",  # .ci/run
         "papermill notebooks/crasp-one-layer.ipynb longer.ipynb -p max_precision",
         "papermill notebooks/crasp-witnesses.ipynb mine.ipynb \\",
         "papermill notebooks/puzzle.ipynb puzzle-out.ipynb -r language",

@@ -154,9 +154,10 @@ def region(slopes: Slopes, length: int) -> Figure:
 def _region(table: pd.DataFrame) -> Figure:
     fig, ax = plt.subplots(figsize=(6.8, 4.2))
     looks = iter([{"color": BLUE, "hatch": "//"}, {"color": GREEN, "hatch": "\\\\"}])
+    ways = iter(["the path crosses down", "the path crosses up"])
     for name, points in _elements(table, *table.columns[1:]).items():
         if name.startswith("schema"):
-            _fill(ax, points, alpha=0.22, label=name, **next(looks))
+            _fill(ax, points, alpha=0.22, label=next(ways), **next(looks))
         elif name.startswith("words of"):
             _dots(ax, points, s=6, c=BLACK, label=name)
         else:
@@ -315,7 +316,7 @@ def _draw_lines_and_bars(ax: Axes, panel: pd.DataFrame) -> None:
     lines, end = panel[panel["element"] == "line"], panel["time"].max()
     height = end * min(0.085, 0.4 / len(lines))
     for i, line in enumerate(lines.itertuples(), 1):
-        _draw_line(ax, line.slope, end, line.height)
+        _draw_line(ax, f"$s_{{{i}}}$ = {line.slope}", end, line.height)
         spans = panel[panel["slope"] == line.slope].dropna(subset="until")
         widths, y = spans["until"] - spans["time"], -i * height
         bars = list(zip(spans["time"], widths, strict=True))

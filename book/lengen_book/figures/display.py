@@ -249,7 +249,7 @@ def source(data: str | list[str] | None = None, shown: str = "") -> str:
     elif files:
         parts.append("Computed by <code>make reproduce SCALE=paper</code>.")
     elif chapter:
-        parts.append(f"Made by <code>make preview PAGES={html.escape(chapter)}</code>.")
+        parts.append("Computed as this page was built.")
     return f'<span class="lengen-source">{" ".join(parts)}</span>'
 
 

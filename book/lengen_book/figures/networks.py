@@ -175,7 +175,7 @@ def _benchmark(table: pd.DataFrame) -> Figure:
             axes.errorbar(rows["k"] + offset, rows["share"], _errors(rows), **look)
             beside = rows["k"] + 3.5 * offset
             axes.plot(beside, rows["paper_share"], **THEIRS | {"color": colour, "ms": 5})
-        axes.set(xlabel="k", xticks=part["k"].unique(), title=title)
+        axes.set(xlabel="ones in a row, k", xticks=part["k"].unique(), title=title)
     panels[0].plot([], label=LABEL, **THEIRS)
     _percent(panels[0], "share of networks")
     _legend(figure)
@@ -350,10 +350,10 @@ def ways(store: Store) -> Figure:
 def headline(store: Store) -> Figure:
     """The findings' figure: the paper's claim, the stronger one, and our recipe, at every k."""
     panels = {
-        "Paper's recipe: never forgets a match at the start": (_CERTIFIED, "after_pattern"),
-        "Paper's recipe: never forgets any match": (_CERTIFIED, "forgot"),
-        "Paper's recipe: right on every word": (_CERTIFIED, "verdict"),
-        "Our recipe: right on every word": ("provable-long-k{}", "verdict"),
+        "Bugaud's recipe: never forgets a match at the start": (_CERTIFIED, "after_pattern"),
+        "Bugaud's recipe: never forgets any match": (_CERTIFIED, "forgot"),
+        "Bugaud's recipe: right on every word": (_CERTIFIED, "verdict"),
+        "Our training for proofs: right on every word": ("provable-long-k{}", "verdict"),
     }
     return _by_k(store, panels)
 

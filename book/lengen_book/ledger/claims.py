@@ -52,8 +52,6 @@ class Claim(BaseModel):
     settings: tuple[str, ...] = ()
     """The rows of `settings.md`, by their first cell, that our figure turns on most."""
     note: str = ""
-    headline: bool = False
-    """Marks one of Bugaud's central claims, which the findings show whatever its verdict."""
     sampled: bool = False
     """Marks a statement in words that rests on random runs; those on networks always do."""
     counts: str = ""
@@ -235,7 +233,8 @@ def ledger_table(
 
     A claim's anchor is in the full table, on the ledger's own page, and in its chapter.
     """
-    headings = ["Claim", "Theirs", "Ours (95% interval)", "Verdict"]
+    sampled = any(isinstance(row.finding, Count | Correlation | Estimate) for row in rows)
+    headings = ["Claim", "Theirs", "Ours" + " (95% interval)" * sampled, "Verdict"]
     cells = [[*map(with_plain_formulas, _cells(row, root, full))] for row in rows]
     values = pd.DataFrame(map(_values, rows)).convert_dtypes()
     brief = [[*map(display.inline, (r.claim.claim, _theirs(r), r.ours, r.label))] for r in rows]

@@ -45,13 +45,6 @@ def from_ledger(
         "verdicts_by_k": _verdicts_by_k(store) if store.has_table(ROWS) else "",
         "ledger_counts": _counts(store, rows),
         "ledger": {source: _source_table(source, rows) for source in SOURCES},
-        "central": ledger_table(
-            [row for row in rows if row.claim.headline],
-            "The paper's central claims, whatever their verdict. The ledger has all the others, "
-            "with our settings and the test behind each verdict.",
-            root="",
-            name="central",
-        ),
         "differing": ledger_table(
             differing, f"All {len(differing)} claims that differ.", root="", name="differing"
         ),
@@ -75,7 +68,8 @@ def _failure(store: Store) -> str:
     folder, seed, length = table.iloc[0][["folder", "seed", "train_length"]]
     caption = (
         "This recurrent network was trained to say whether a string of bits contains "
-        f"<code>111</code>. It is right on every string of up to {length} bits. On this one, of "
+        f"<code>111</code>. It is right on every string of up to {length} bits, and passes the "
+        "test described below. On this string, of "
         f"{len(table)}, it sees a <code>111</code> that is not there. "
         f'<a href="{html.escape(viewer_address(folder, seed, "".join(table["symbol"])))}">Try it '
         "on strings of your own.</a>"
@@ -91,8 +85,9 @@ def _failure(store: Store) -> str:
 def _verdicts_by_k(store: Store) -> str:
     caption = (
         "Our prover's verdicts on networks that detect $k$ ones in a row; like the paper, we did "
-        "not run $k=11$. The first three panels have every network from the paper's recipe that "
-        "passes both of its tests. Our recipe was run at five values of $k$."
+        "not run $k=11$. The first three panels have every two-phase network that is "
+        "persistent and margin-certified. The last is our own way of training, described below, "
+        "which was run at five values of $k$. The numbers in the bars count networks."
     )
     alt = (
         "Four panels of stacked bars of the shares proved, unknown and refuted, for each k. "
@@ -129,32 +124,31 @@ def _held_out(readings: Readings) -> str:
     return named_table("held-out", headings, cells, caption)
 
 
-def _tally(rows: Sequence[Row]) -> dict[str, int]:
-    counts = Counter(row.verdict for row in rows if not row.claim.repeats)
-    return {verdict: counts[verdict] for verdict in get_args(Verdict)}
+def _badges(rows: Sequence[Row], source: str) -> str:
+    counts = Counter(r.verdict for r in rows if r.claim.source == source and not r.claim.repeats)
+    badges = " ".join(
+        f'<a class="verdict {verdict.replace(" ", "-")}" href="ledger.html?'
+        f'{html.escape(urlencode({"paper": source, "verdict": verdict}))}#ledger-filters">'
+        f"{verdict}: {counts[verdict]}</a>"
+        for verdict in get_args(Verdict)
+        if counts[verdict]
+    )
+    return f"<p>{SOURCES[source]}: {badges}</p>"
 
 
 def _counts(store: Store, rows: Sequence[Row]) -> str:
-    badges = " ".join(
-        f'<a class="verdict {verdict.replace(" ", "-")}" '
-        f'href="ledger.html?{urlencode({"verdict": verdict})}#ledger-filters">'
-        f"{verdict}: {count}</a>"
-        for verdict, count in _tally(rows).items()
-        if count
+    tested = sum(
+        isinstance(row.finding, Count | Correlation | Estimate)
+        for row in rows
+        if row.verdict != "not comparable" and not row.claim.repeats
     )
-    if store.scale == "paper":
-        tested = sum(
-            isinstance(row.finding, Count | Correlation | Estimate)
-            for row in rows
-            if row.verdict != "not comparable" and not row.claim.repeats
-        )
-        return (
-            f"<p>{badges}</p><p><small>The verdicts on all claims of both papers. {tested} of the "
-            f"claims are sampled figures, and by chance alone up to {LEVEL * tested:.0f} of those "
-            f"would differ. {sum(bool(row.claim.repeats) for row in rows)} more rows of the ledger "
-            "repeat the evidence of another, and are not counted.</small></p>"
-        )
-    return f"<p>{badges}</p>{_scale_notice(store)}"
+    chance = (
+        f"<p><small>We test {tested} of the claims statistically, so chance alone would make up to "
+        f"{LEVEL * tested:.0f} of them differ, on average. Another "
+        f"{sum(bool(row.claim.repeats) for row in rows)} claims rest on the same evidence as one "
+        "of these, and are not counted.</small></p>"
+    )
+    return "".join(_badges(rows, source) for source in SOURCES) + (_scale_notice(store) or chance)
 
 
 def _scale_notice(store: Store) -> str:

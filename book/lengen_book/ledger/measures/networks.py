@@ -369,9 +369,9 @@ def _percent(of: str, meets: str, among: str = "") -> Callable[[Store], str]:
     return lambda store: f"{_among(store, of, among).eval(meets).mean():.0%}"
 
 
-def _on_equal_terms(name: str) -> Callable[[Store], str]:
+def _on_equal_terms(name: str, lengths: str = "min_length > 1") -> Callable[[Store], str]:
     def value(store: Store) -> str:
-        table, _ = _table(store, "equal-terms", f"condition == '{name}' and min_length > 1")
+        table, _ = _table(store, "equal-terms", f"condition == '{name}' and {lengths}")
         return f"{(table['verdict'] == 'proved').sum()} of {len(table)}"
 
     return value
@@ -397,7 +397,7 @@ VALUES: dict[str, Callable[[Store], object]] = {
     "two_phase_certified": _share(MAIN, "certified"),
     "passing": _number(MAIN, _BOTH),
     "certified_refuted": _share(MAIN, "refuted", _BOTH),
-    "certified_refuted_share": _percent(MAIN, "refuted", _BOTH),
+    "refuted_k3": _percent("k3-two-phase", "refuted", _BOTH),
     "confined_after_pattern": _share(MAIN, "after_pattern == 'proved'", _BOTH),
     "confined_early": _early("proved"),
     "unknown_only_late": _early("proved", "forgot == 'unknown'"),
@@ -410,11 +410,10 @@ VALUES: dict[str, Callable[[Store], object]] = {
     "one_rate_passing": _share("k?-two-phase-one-rate", _BOTH),
     "one_rate_right": _share("k?-two-phase-one-rate", "exact_at_length"),
     "equal_baseline": _on_equal_terms("k5-baseline-mixed"),
+    "equal_baseline_from_1": _on_equal_terms("k5-baseline-mixed", "min_length == 1"),
+    "equal_prefix": _on_equal_terms("prefix-k5"),
     "equal_two_phase": _on_equal_terms("k5-two-phase"),
-    "provable_first": _number("provable-long-*", "proved and attempts == 1"),
-    "provable_k12_first": _share("provable-long-k12", "proved and attempts == 1"),
     "provable_short_k12": _share("provable-short-k12", "proved"),
     "provable_proved": _share("provable-long-*", "proved"),
-    "provable_short_proved": _share("provable-short-*", "proved"),
 }
 """The numbers that the prose pages quote."""
