@@ -69,8 +69,8 @@ def _failure(store: Store) -> str:
     caption = (
         "This recurrent network was trained to say whether a string of bits contains "
         f"<code>111</code>. It is right on every string of up to {length} bits, and passes the "
-        "test described below. On this string, of "
-        f"{len(table)}, it sees a <code>111</code> that is not there. "
+        "test described below. On this one, of "
+        f"{len(table)} bits, it sees a <code>111</code> that is not there. "
         f'<a href="{html.escape(viewer_address(folder, seed, "".join(table["symbol"])))}">Try it '
         "on strings of your own.</a>"
     )
@@ -145,8 +145,8 @@ def _counts(store: Store, rows: Sequence[Row]) -> str:
     chance = (
         f"<p><small>We test {tested} of the claims statistically, so chance alone would make up to "
         f"{LEVEL * tested:.0f} of them differ, on average. Another "
-        f"{sum(bool(row.claim.repeats) for row in rows)} claims rest on the same evidence as one "
-        "of these, and are not counted.</small></p>"
+        f"{sum(bool(row.claim.repeats) for row in rows)} claims rest on the same evidence as "
+        "others, and are not counted.</small></p>"
     )
     return "".join(_badges(rows, source) for source in SOURCES) + (_scale_notice(store) or chance)
 
