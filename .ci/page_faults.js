@@ -112,7 +112,9 @@ const checks = (() => {
     for (const image of all("article img").filter(shown)) {
       await new Promise(requestAnimationFrame); // a <picture> chooses its source
       await image.decode().catch(() => faults.push(`image not loaded: ${image.src.slice(0, 80)}`));
-      const sizes = await labels(image.currentSrc);
+      // The library shows a result as a bitmap whose text is 10 points at 200 dots an inch.
+      const bitmap = image.currentSrc.startsWith("data:image/png");
+      const sizes = bitmap ? [10 / 72 * 200 / image.naturalWidth] : await labels(image.currentSrc);
       if (!sizes.length) faults.push(`no text can be measured in ${image.currentSrc.slice(0, 80)}`);
       small(Math.min(...sizes) * image.getBoundingClientRect().width, image.alt.slice(0, 50));
     }

@@ -50,9 +50,7 @@ def _curve(axes: Axes, own: pd.DataFrame) -> None:
 def holding(outcomes: pd.DataFrame, claims: Mapping[str, Claim]) -> Figure:
     """The share of readings under which each claim holds, the greatest first."""
     table = fitting.robustness(outcomes).sort_values("holds", ascending=False, kind="stable")
-    named = (claims[name] for name in table["claim"])
-    labels = [f"{c.claim} ({c.where.partition(',')[0]})" for c in named]
-    return _holding(table.assign(label=labels))
+    return _holding(table.assign(label=[claims[name].claim for name in table["claim"]]))
 
 
 @from_table("claim", "label", "holds")

@@ -33,8 +33,8 @@ def fraction(met: pd.Series) -> str:
     return f"{int(met.sum()):,} of {len(met):,}"
 
 
-def _unbroken(markup: str) -> str:
-    return f'<span style="white-space:nowrap;word-spacing:-0.12em">{markup}</span>'
+def _unbroken(markup: str, spacing: str = "normal") -> str:
+    return f'<span style="white-space:nowrap;word-spacing:{spacing}">{markup}</span>'
 
 
 def _count(found: Count, *notes: str) -> str:
@@ -77,7 +77,7 @@ def _html(cell: Cell, store: Store, claims: Mapping[str, Claim]) -> str:
     if not cell.found and cell.claim in claims:  # the ledger links here, even with no rows
         return f'<span id="claim-{cell.claim}">–</span>'
     if not isinstance(cell.found, Count):
-        return _unbroken(display.inline(cell.found or "–"))
+        return _unbroken(display.inline(cell.found or "–"), "-0.24em")
     if not (claim := claims.get(cell.claim)):
         return _count(cell.found)
     row = evaluate(claim, store)
