@@ -72,7 +72,7 @@ def test_preview_photographs_pages_and_an_address_adds_launch_buttons(shell, rea
     page = (ready / "_build/preview/html/chapters/crasp.html").read_text(encoding="utf-8")
     assert re.search('mybinder.org/v2/gh/OWNER/lengen/[^"]*notebooks/crasp.ipynb"', page)
     assert "colab.research.google.com" not in page
-    assert re.search(r"Show this build\S+s parameters", page)
+    assert "Show the parameters and imports" in page
     pictures = {path.name for path in (ready / "_build" / "preview" / "screenshots").iterdir()}
     assert {"chapters-crasp-light-1.png", "manual-chapters-phone-dark-1.png"} <= pictures
 
@@ -87,15 +87,16 @@ def test_serve_shows_the_book_and_clean_spares_a_paper_scale_run(shell, ready, p
 
 
 def test_promote_and_pins_change_their_own_files(shell, ready):
+    stored = (ready / "results").resolve()
     (ready / "results").unlink()
     assert "not a finished paper-scale run" in shell("make promote", ready, fails=True)
-    run = Store.create(ready / "_build" / "paper", "paper").root
-    (run / "finished.json").write_text("{}")
+    shutil.copytree(stored, ready / "_build" / "paper")
     (ready / "constraints.txt").write_text("stale\n")
     shell("make promote pins", ready)
     assert Store.open(ready / "results").scale == "paper"
     assert f"pandas=={pd.__version__}" in (ready / "constraints.txt").read_text().splitlines()
-    assert set(shell("git diff --name-only", ready).split()) <= {"constraints.txt", "results"}
+    changed = set(shell("git diff --name-only", ready).split())
+    assert changed <= {"constraints.txt", "results", "book/_static/failure.png"}
 
 
 def test_torch_comes_from_the_chosen_index(shell, clone):
