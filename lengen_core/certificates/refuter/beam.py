@@ -60,6 +60,8 @@ def explore(
                 index = kept[parent]
                 path.append(symbol)
             refuter.confirm(np.append(words[index], path[::-1]))
+            yield
+            return  # if PyTorch did not agree, it will agree less on longer words
         squashed = states / (1 + np.abs(states) / 8)
         keys = np.rint(squashed / grid).astype(np.int64) @ mixer[1:] + tags * mixer[0]
         distinct, kept = np.unique(keys, return_index=True)

@@ -92,7 +92,7 @@ class NetworkTarget:
         return True
 
     def confirm(self, word: Integers) -> str | None:
-        """From PyTorch's layer. After a word that it gets right, only clearer errors are sought."""
+        """From PyTorch's layer. After a close call that it gets right, clearer errors are sought."""
         cost = len(word) * (5e-5 if self.gated else 2e-5)
         seconds = cost + len(word) * 6 * self.product.step_cost  # which counts in a large network
         fault = f"a word of length {len(word):,} is wrong in float64, and "
@@ -104,7 +104,9 @@ class NetworkTarget:
                 return how
             fault += "PyTorch does not confirm it in both float32 and float64, "
             fault += "so the network's answers depend on rounding"
-        self.margin = max(0.01, 8 * self.margin)
+        clearer = max(0.01, 8 * self.margin)
+        if abs(follow(self.product, self.start.copy(), 0, word, len(word), np.inf)[2]) < clearer:
+            self.margin = clearer
         raise Failed(fault)
 
     def _misjudged(self, word: Integers) -> str | None:

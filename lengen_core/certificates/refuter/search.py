@@ -116,13 +116,16 @@ class Refuter:
         self.tested[kind] += words
         self.reached = max(self.reached, length)
 
-    def confirm(self, word: Integers) -> bool:
-        """Whether PyTorch gets the word wrong. It is then kept."""
+    def confirm(self, word: Integers, *, cut: bool = True) -> bool:
+        """Whether PyTorch gets the word wrong, or else what `cut` leaves of it. That is kept.
+
+        In a chaotic network two precisions part on a long word, and may agree on a shorter one.
+        """
         try:
             how = self.target.confirm(word)
         except Failed as fault:
-            self.unconfirmed = str(fault)
-            return False
+            self.unconfirmed, shorter = str(fault), self._cut(word) if cut else []
+            return bool(shorter) and self.confirm(shorter[-1], cut=False)
         if how and (self.word is None or len(word) < len(self.word)):
             self.word, self.how = word, how
             self.right_to = min(self.right_to, len(word) - 1)
@@ -132,22 +135,26 @@ class Refuter:
 
     def shrink(self) -> None:
         """Cut stretches out of the wrong word while it stays wrong."""
-        shorter: list[Integers] = []
-        with suppress(OutOfTime, Failed):
-            shorter.extend(self._cuts())
+        shorter = [] if self.word is None else self._cut(self.word)
         with suppress(OutOfTime):
             for word in [*shorter[:-4:-1], *shorter[:-3][:1]]:  # the last are the closest calls
-                if self.confirm(word):
+                if self.confirm(word, cut=False):
                     break
 
     def known_right(self, length: int) -> None:
         """Note that a horizon covers the words up to this length."""
         self.right_to = max(self.right_to, length)
 
-    def _cuts(self) -> Iterator[Integers]:
-        """Ever shorter words that seem wrong."""
-        word, symbols, floor = self.word, _SHRINKING, max(self.right_to, self.checked_to or -1)
-        while word is not None and len(word) > floor + 1:
+    def _cut(self, word: Integers) -> list[Integers]:
+        """Ever shorter words that seem wrong, as many as there is time for."""
+        shorter: list[Integers] = []
+        with suppress(OutOfTime, Failed):
+            shorter.extend(self._cuts(word))
+        return shorter
+
+    def _cuts(self, word: Integers) -> Iterator[Integers]:
+        symbols, floor = _SHRINKING, max(self.right_to, self.checked_to or -1)
+        while len(word) > floor + 1:
             spare = len(word) - self.min_length
             halves = {spare >> k for k in range(spare.bit_length())}
             for size in sorted(halves | {*range(1, min(spare, 6) + 1)}, reverse=True):
