@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from lengen_core import cli
 from lengen_core.rnn.network import GATES, Network
@@ -79,6 +80,11 @@ def random_network():
 @pytest.fixture(scope="session")
 def built_network():
     return _built_network
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
 
 
 @pytest.fixture(autouse=True)

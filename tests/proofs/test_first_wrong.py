@@ -26,6 +26,7 @@ from lengen_core.rnn.reading.graphs.reader import read_graph
 
 PUBLISHED = Path(__file__).parents[3] / "shared/data/published"
 NO_00 = "regex:(1|01)*0?"
+torch.manual_seed(0)  # for the modules that are built on import
 
 
 @pytest.fixture(autouse=True)

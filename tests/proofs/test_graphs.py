@@ -24,6 +24,7 @@ from lengen_core.rnn.reading.graphs.terms import Unreadable
 
 HAS_1, BITS = contains("1"), ("0", "1")
 ODD = from_regex("0*1(0*10*1)*0*")
+torch.manual_seed(0)  # for the modules that are built on import
 
 
 @pytest.fixture(autouse=True)

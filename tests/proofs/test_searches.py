@@ -74,8 +74,9 @@ def test_no_strategy_finds_anything_in_a_right_network(built_network, kind, stra
     assert refuter.word is None and refuter.tested.total() > 4 and refuter.budget.spent < 0.1
 
 
-@pytest.mark.parametrize(("k", "seed"), [(3, 47), (6, 0)])
+@pytest.mark.parametrize(("k", "seed"), [(3, 47), (6, 0), (3, 56)])
 def test_a_network_that_forgets_only_after_a_rare_prefix_is_refuted(k, seed):
+    """The last is chaotic, and on the first word found its two precisions part."""
     network, pattern = stored(f"k{k}-two-phase", seed), "1" * k
     found = verify(network, contains(pattern), claim="confinement", effort=1, timeout=600)
     word = found.counterexample
