@@ -104,15 +104,20 @@ def test_a_failure_opens_on_its_error_and_a_proof_is_followed_to_the_end(visit, 
 def test_each_refuted_network_has_a_word_and_one_that_forgets_opens_on_that(visit, site, condition):
     rows = rows_of(STORE, condition).query("refuted")
     seeds = data(site, rows.folder.iloc[0])["seeds"]
+    shown = []
     for row in rows.itertuples():
-        word, *_ = seeds[str(row.seed)]["words"].values()
+        (kind, word), *_ = seeds[str(row.seed)]["words"].items()
         accepts = [logit > 0 for logit in pytorch_logits(row, word)]
         assert accepts[-1] != ("111" in word)
-        if row.forgot == "refuted":
+        if kind == "forgotten match":
             assert any(accepts[word.index("111") + 2 :]) and not accepts[-1]
-    row = rows.query("forgot == 'refuted'").sort_values("wrongly").iloc[0]
-    opened = visit(network=row.folder, seed=row.seed).input_value("textarea")
-    assert opened == seeds[str(row.seed)]["words"]["forgotten match"]
+            shown.append((row.wrongly, row.seed, word))
+        elif row.forgot == "refuted":  # the word is not stored, and a search may miss it
+            about = visit(network=row.folder, seed=row.seed).inner_text("[data-part=about]")
+            assert "did not find the word again" in about
+    assert len(shown) >= 0.9 * (rows["forgot"] == "refuted").sum()
+    _, seed, word = min(shown)  # one whose stored word is a false alarm, if there is one
+    assert visit(network=rows.folder.iloc[0], seed=seed).input_value("textarea") == word
 
 
 @pytest.mark.parametrize("word", ["0110", "01" * 1500], ids=["short", "too long for an address"])

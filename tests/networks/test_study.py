@@ -141,7 +141,8 @@ def test_early_matches_are_a_part_of_confinement():
 
 
 def test_the_readme_quotes_the_stored_results():
-    quoted = re.findall(r"[\d,]+ of [\d,]*\d|\d+%", (ROOT / "README.md").read_text())
+    text = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    quoted = re.findall(r"[\d,]+ of [\d,]*\d|\d+%", text)
     names = "refuted_k3", "provable_proved"
     assert [figure for figure in quoted if figure != "1 of 1"] == [
         measures.VALUES[name](STORED) for name in names
