@@ -273,7 +273,7 @@ def two_phases(m, x):
 )
 def test_what_is_no_recurrence_is_not_read_as_one(module, cause):
     with pytest.raises(Unreadable, match=cause):
-        read_graph(BlackBox(module, BITS))
+        read_graph(BlackBox(module, BITS, threshold=0.0))
 
 
 class Sign(nn.Module):

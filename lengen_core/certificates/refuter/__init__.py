@@ -31,16 +31,13 @@ def glance(refuter: Refuter) -> Iterator[None]:
 def strategies(refuter: Refuter) -> list[Stage[None]]:
     """Those that apply to the model, each with its first turn and its share."""
     target = refuter.target
-    stages = [
-        Stage(short_words(refuter), 0, 0.01 if isinstance(target, NetworkTarget) else 0.03),
-        Stage(hard_words(refuter), 1, 0.1),
-        Stage(sampled(refuter), 10, 0.1),
-    ]
+    stages = [Stage(hard_words(refuter), 1, 0.1), Stage(sampled(refuter), 10, 0.1)]
     if not isinstance(target, NetworkTarget):
-        return stages
+        return [Stage(short_words(refuter), 0, 0.03), *stages]
     return [
         *stages,
-        Stage(beam(refuter, target), 0, 0.08),
+        Stage(short_words(refuter), 1, 0.01),  # a beam meets the short words sooner
+        Stage(beam(refuter, target), 0, 0.2 if target.gated else 0.08),
         # A gate near 1 makes the slowest leaks.
         Stage(cycles(refuter, target), 0.03, 0.3 if target.gated else 0.06),
         # Confinement asks nothing before the match, so nothing steers a narrow beam there.

@@ -22,7 +22,12 @@ def beam(refuter: Refuter, target: NetworkTarget) -> Iterator[None]:
     for turn in count(1):
         scale, grid = 1 + refuter.budget.spent / 0.04, 0.25 / 2.5 ** (turn % 12)
         levels = explore(refuter, target, grid, 24 * scale)
-        yield from islice(levels, 40 + int(20 * math.log2(scale)))
+        for _ in islice(levels, 40 + int(20 * math.log2(scale))):
+            refuter.budget.check()
+            if (
+                turn > 1 or refuter.word is not None
+            ):  # the first beam finds most, so it is one slice
+                yield
 
 
 def flood(refuter: Refuter, target: NetworkTarget) -> Iterator[None]:

@@ -92,7 +92,7 @@ class NetworkTarget:
         return True
 
     def confirm(self, word: Integers) -> str | None:
-        """From PyTorch's layer. After a close call that it gets right, clearer errors are sought."""
+        """From PyTorch's layer. If it gets a close call right, clearer errors are sought."""
         cost = len(word) * (5e-5 if self.gated else 2e-5)
         seconds = cost + len(word) * 6 * self.product.step_cost  # which counts in a large network
         fault = f"a word of length {len(word):,} is wrong in float64, and "

@@ -27,7 +27,7 @@ LONGEST_KEPT = 2000
 """A longer counterexample is stored by its length alone; `verify` finds it again."""
 WAYS = ("false_alarm", "missed", "forgot")
 WAYS_EFFORT = 0.25
-"""Confinement gets twice this; the other ways get it once if that was proved, or else a tenth."""
+"""Confinement gets twice this; the other ways get it once if that was proved, or else two fifths."""
 
 
 def first_length(setting: Setting) -> int:
@@ -100,7 +100,7 @@ def ways_wrong(
                 verdicts[way] = "refuted"
                 continue
         # All three proofs must enclose the states before the match, which is the hard part.
-        share = effort * (2 if way == "forgot" else 1 if verdicts["forgot"] == "proved" else 0.1)
+        share = effort * (2 if way == "forgot" else 1 if verdicts["forgot"] == "proved" else 0.4)
         found = verify(
             network, language, claim=claim, min_length=start, timeout=NO_HURRY, effort=share
         )
