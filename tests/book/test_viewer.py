@@ -112,10 +112,7 @@ def test_each_refuted_network_has_a_word_and_one_that_forgets_opens_on_that(visi
         if kind == "forgotten match":
             assert any(accepts[word.index("111") + 2 :]) and not accepts[-1]
             shown.append((row.wrongly, row.seed, word))
-        elif row.forgot == "refuted":  # the word is not stored, and a search may miss it
-            about = visit(network=row.folder, seed=row.seed).inner_text("[data-part=about]")
-            assert "did not find the word again" in about
-    assert len(shown) >= 0.9 * (rows["forgot"] == "refuted").sum()
+    assert len(shown) == (rows["forgot"] == "refuted").sum()
     _, seed, word = min(shown)  # one whose stored word is a false alarm, if there is one
     assert visit(network=rows.folder.iloc[0], seed=seed).input_value("textarea") == word
 

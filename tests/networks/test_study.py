@@ -41,7 +41,6 @@ def test_a_seed_that_diverged_meets_no_criterion():
 def small_grid(monkeypatch):
     small = [Condition(name, "contains:11", name, 9, 2) for name in ("baseline", "provable")]
     monkeypatch.setattr(grid, "all_conditions", lambda: small)
-    monkeypatch.setattr(study, "_draw_headline", lambda store: None)
 
 
 def run_study(store, scheduler=None):

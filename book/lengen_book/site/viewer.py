@@ -117,7 +117,7 @@ def _wrong_words(weights: Path, dfa: DFA, row: Any, stored: str) -> dict[str, st
         limits: dict[str, Any] = {
             "min_length": start,
             "timeout": NO_HURRY,
-            "effort": auditing.EFFORT,
+            "effort": 5 * auditing.EFFORT,
         }
         if word := verify(network, dfa, claim="confinement", **limits).counterexample:
             return {_FORGETS: word} | words

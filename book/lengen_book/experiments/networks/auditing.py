@@ -27,7 +27,7 @@ LONGEST_KEPT = 2000
 """A longer counterexample is stored by its length alone; `verify` finds it again."""
 WAYS = ("false_alarm", "missed", "forgot")
 WAYS_EFFORT = 0.25
-"""Confinement gets twice this; the other ways get it once if that was proved, or else two fifths."""
+"""Confinement gets twice this; the other ways get it once if that was proved, or else 0.4."""
 
 
 def first_length(setting: Setting) -> int:

@@ -1,6 +1,5 @@
 """The replication as a whole: what a store lacks of it, its pooled table, and two runs compared."""
 
-import io
 import time
 from collections.abc import Iterator
 
@@ -15,7 +14,6 @@ from lengen_book.experiments.networks.grid import (
     rows_of,
 )
 from lengen_core.errors import InputError
-from lengen_core.files import write_atomic
 from lengen_core.runs.store import Store
 from lengen_core.specs import parse_automaton
 
@@ -38,17 +36,6 @@ def finish(store: Store) -> None:
         raise InputError(f"{store.root.name}: no chapter has finished {job.setting.name}")
     started = time.process_time()
     store.put_table(ROWS, pooled_rows(store), time.process_time() - started)
-    _draw_headline(store)
-
-
-def _draw_headline(store: Store) -> None:
-    """The one figure kept as a file, since the README shows it."""
-    from lengen_book.figures import display  # these need the book's libraries
-    from lengen_book.figures import networks as figures
-
-    display.style()
-    figures.headline(store).savefig(image := io.BytesIO(), format="png", dpi=130)
-    write_atomic(store.root / "figures" / "headline.png", image.getvalue())
 
 
 def compare_runs(fresh: Store, stored: Store) -> pd.DataFrame:
