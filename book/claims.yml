@@ -237,7 +237,7 @@ claims:
   - id: table1-baseline-margin-false
     source: bugaud2026
     where: Table 1, Figure 1A
-    claim: '$k=3$, baseline: false positives among the margin-certified'
+    claim: '$k=3$, baseline: false positives (margin-certified, yet not persistent)'
     value: 1 FP
     measure: networks.count
     with: {of: k3-baseline, meets: ~persistent, among: held_out and certified}
@@ -259,7 +259,7 @@ claims:
   - id: table1-baseline-box-false
     source: bugaud2026
     where: Table 1
-    claim: '$k=3$, baseline: false positives among those that pass the box check'
+    claim: '$k=3$, baseline: false positives (passing the box check, yet not persistent)'
     value: 2 FP
     measure: networks.count
     with: {of: k3-baseline, meets: ~persistent, among: held_out and boxed}
@@ -310,7 +310,7 @@ claims:
   - id: table1-two-phase-margin-false
     source: bugaud2026
     where: Table 1, Figure 1A
-    claim: '$k=3$, two-phase: false positives among the margin-certified'
+    claim: '$k=3$, two-phase: false positives (margin-certified, yet not persistent)'
     value: 0 FP
     measure: networks.count
     with: {of: k3-two-phase, meets: ~persistent, among: held_out and certified}
@@ -332,7 +332,7 @@ claims:
   - id: table1-two-phase-box-false
     source: bugaud2026
     where: Table 1
-    claim: '$k=3$, two-phase: false positives among those that pass the box check'
+    claim: '$k=3$, two-phase: false positives (passing the box check, yet not persistent)'
     value: 0 FP
     measure: networks.count
     with: {of: k3-two-phase, meets: ~persistent, among: held_out and boxed}
@@ -703,7 +703,7 @@ claims:
   - id: table2-regex-false
     source: bugaud2026
     where: Section 3.2
-    claim: '42 patterns: false positives among the margin-certified'
+    claim: '42 patterns: false positives (margin-certified, yet not persistent)'
     value: 0 FP
     measure: networks.count
     with: {of: regex-two-phase, meets: ~persistent, among: certified}

@@ -30,7 +30,7 @@ class Summarised:
     def _repr_html_(self) -> str:
         answer, *rest = map(html.escape, self.summary())
         text = "<br>".join([f"<b>{answer}</b>", *rest])
-        return f"<div><p>{text}</p>{_as_html(self.picture(), answer)}</div>"
+        return f'<div class="lengen-summary"><p>{text}</p>{_as_html(self.picture(), answer)}</div>'
 
 
 def new_figure() -> "Figure":

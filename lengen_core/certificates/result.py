@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from lengen_core.certificates.checker.certificate import Certificate
 from lengen_core.display import Summarised, new_figure, quoted
+from lengen_core.languages.automaton import Automaton
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -45,6 +46,9 @@ class Verification(Summarised):
     min_length: int = 1
     """Short of a proof: the least length that was asked about."""
 
+    automaton: Automaton | None = field(default=None, compare=False)
+    """The language, if it is one."""
+
     def __bool__(self) -> bool:
         return self.verdict == "proved"
 
@@ -79,10 +83,10 @@ class Verification(Summarised):
         least = (min(margins[at : at + size]) for at in range(0, len(margins), size or 1))
         return "".join(_BARS[int(7.99 * low / top)] if low > 0 else "x" for low in least)
 
-    def picture(self) -> "Figure | None":
-        """The margin along the counterexample, if there is one."""
+    def picture(self) -> "Figure | Automaton | None":
+        """The margin along the counterexample, or else the language's automaton."""
         if not self.margins:
-            return None
+            return self.automaton
         figure, last = new_figure(), max(self.margins)
         (axes,), marker = figure.axes, "." * (len(self.margins) < 80)
         axes.axhline(0, color="0.4", linewidth=0.8)

@@ -88,7 +88,8 @@ def verify(
 
     with np.errstate(all="ignore"):  # a ReLU network may overflow
         found = decide(question, model, timeout, effort)
-    return replace(found, seconds=time.process_time() - started)
+    automaton = language if question.regular else None
+    return replace(found, automaton=automaton, seconds=time.process_time() - started)
 
 
 def check(

@@ -196,7 +196,7 @@ def trained(task, steps, language=NO_00):
 def test_a_trained_model_is_proved_and_one_trained_on_another_language_refuted(task):
     found = verify(model := trained(task, 200), NO_00, task=task)
     assert found and found.certificate.claim == task and "0, 1, the end" in found.reason
-    assert check(found.certificate, model, NO_00, task=task)
+    assert check(found.certificate, model, NO_00, task=task) and "<svg" in found._repr_html_()
     assert not check(found.certificate, model, "tomita:4", task=task)
     other = "next-symbol" if task == "next-set" else "next-set"
     assert not check(found.certificate, model, NO_00, task=other)

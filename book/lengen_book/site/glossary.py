@@ -13,7 +13,7 @@ from sphinx.application import Sphinx
 PAGE = "glossary"
 
 _NOT_PROSE = """a, em, h1, h2, h3, h4, code, pre, script, style, svg, summary, label, noscript,
-    .math, .sig, .admonition-title, .lengen-source, .citation, .verdict"""
+    .math, .sig, .admonition-title, .lengen-source, .citation, .verdict, .lengen-summary"""
 
 """Italics are left out since they are a title, or a term that is being defined on the spot."""
 
