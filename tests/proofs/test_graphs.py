@@ -242,6 +242,10 @@ def overlapping(m, h, x):
     return h
 
 
+def table(*values):
+    return nn.Embedding.from_pretrained(torch.tensor(values)[:, None])
+
+
 def two_phases(m, x):
     h = torch.zeros(len(x), 1)
     for at in range(x.shape[1]):
@@ -265,7 +269,7 @@ def two_phases(m, x):
         (latch(before=scripted()), "TorchScript"),
         (latch(before=untraced), "use of bool"),
         (looped(overlapping), "writes over what it reads"),
-        (Model(two_phases, a=nn.Embedding(2, 1), b=nn.Embedding(2, 1)), "at length"),
+        (Model(two_phases, a=table(-1.0, 2.0), b=table(3.0, -2.0)), "at length"),
         (latch(before=lambda x: 1 - x if x.sum() == 999 else x), "looks at the value"),
         (latch(last=lambda y: y.half().float()), "float16"),
         (Model(stale, emb=nn.Embedding(2, 3), head=nn.Linear(3, 1)), "at length"),
@@ -273,7 +277,7 @@ def two_phases(m, x):
 )
 def test_what_is_no_recurrence_is_not_read_as_one(module, cause):
     with pytest.raises(Unreadable, match=cause):
-        read_graph(BlackBox(module, BITS, threshold=0.0))
+        read_graph(BlackBox(module, BITS))
 
 
 class Sign(nn.Module):

@@ -10,7 +10,7 @@ import numpy as np
 from lengen_core.certificates.product import Array, Integers
 from lengen_core.certificates.refuter.beam import explore
 from lengen_core.certificates.refuter.hard_words import HardWords, Word
-from lengen_core.certificates.refuter.network import NetworkTarget, follow
+from lengen_core.certificates.refuter.network import NetworkTarget, clearer, follow
 from lengen_core.certificates.refuter.search import Refuter
 
 _LONGEST, _ROUND = 2_000_000, 0.003
@@ -35,6 +35,7 @@ class _Run(NamedTuple):
 def cycles(refuter: Refuter, target: NetworkTarget) -> Iterator[None]:
     """The strategy, in rounds that double. Each ends with a beam from where the slow runs are."""
     runs, product, effort = [*_starts(refuter, target)], target.product, _ROUND
+    margin = 0.0
     while runs:
         waiting, runs, slow = sorted(runs, key=lambda r: (r.patience, r.steps))[::-1], [], []
         left = effort
@@ -44,14 +45,16 @@ def cycles(refuter: Refuter, target: NetworkTarget) -> Iterator[None]:
             limit = min(500 * (effort / _ROUND) ** 2, min(effort / 4, 0.1) / product.step_cost)
             limit = max(int(min(limit, _LONGEST - run.steps)) // period, 1) * period
             cycle = np.array(run.cycle, np.int64)
-            taken, tag, logit, wrong = follow(product, state, run.tag, cycle, limit, target.margin)
+            taken, tag, logit, wrong = follow(product, state, run.tag, cycle, limit, margin)
             refuter.budget.charge(cost := 3e-5 + taken * product.step_cost)
             left, drop = left - cost, abs(float(target.network.logit(run.state))) - abs(logit)
             patience = taken * abs(logit) / drop if drop > 0 else np.inf
             run = _Run(run.prefix, run.cycle, state, tag, run.steps + taken, patience)
             refuter.count("pumped", 1, len(run.prefix) + run.steps)
-            if wrong:
-                refuter.confirm(run.word)
+            if wrong and not refuter.confirm(run.word):
+                further = min(run.steps, _LONGEST - run.steps) // period * period
+                refuter.confirm(run._replace(steps=run.steps + further).word)  # float32 may lag
+                margin = clearer(margin)
             if (wrong or taken == limit) and run.steps < _LONGEST:
                 runs.append(run)
             if taken > 60 + 2 * period and np.isfinite(state).all():

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lengen_core.certificates.product import Array, Integers, Product
-from lengen_core.certificates.refuter.network import NetworkTarget, follow
+from lengen_core.certificates.refuter.network import NetworkTarget, clearer, follow
 from lengen_core.certificates.refuter.search import Refuter
 from lengen_core.jit import jit
 
@@ -30,7 +30,7 @@ class _Archive(NamedTuple):
 def long_runs(refuter: Refuter, target: NetworkTarget) -> Iterator[None]:
     """The strategy, a batch of trips at a time."""
     random, start, size = np.random.default_rng(0), target.start, _TRIPS * _RUNS
-    room, count = min(100_000, _ENTRIES // len(start)), 1
+    room, count, margin = min(100_000, _ENTRIES // len(start)), 1, 0.0
     archive = _Archive(
         states=np.tile(start, (room, 1)),
         margins=np.full(room, np.inf),
@@ -49,7 +49,7 @@ def long_runs(refuter: Refuter, target: NetworkTarget) -> Iterator[None]:
         links = np.column_stack([np.zeros(size, np.int64), steps])
         first, luck = size * len(runs), random.random((_TRIPS, 130))
         runs.append((cycles, periods, links))
-        count, run = _trips(target.product, archive, count, first, runs[-1], luck, target.margin)
+        count, run = _trips(target.product, archive, count, first, runs[-1], luck, margin)
         refuter.budget.charge(1e-3 + links[:, 1].sum() * target.product.step_cost)
         refuter.count("state-guided", _TRIPS, int(links[:, 1].max()))
         parts = []
@@ -57,8 +57,8 @@ def long_runs(refuter: Refuter, target: NetworkTarget) -> Iterator[None]:
             (cycles, periods, links), at = runs[run // size], run % size
             run, taken = links[at].tolist()
             parts.append(np.resize(cycles[at, : periods[at]], taken))
-        if parts:
-            refuter.confirm(np.concatenate(parts[::-1]))
+        if parts and not refuter.confirm(np.concatenate(parts[::-1])):
+            margin = clearer(margin)
         yield
 
 

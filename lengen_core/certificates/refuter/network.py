@@ -1,6 +1,7 @@
 """One recurrent layer with two classes as the refuter's target, whose step a strategy may use.
 
-It is searched in float64, where a word is wrong if its logit is on the wrong side by `margin`.
+It is searched in float64. A leak may come later in float32, so a strategy whose word PyTorch gets
+right goes on to look for a `clearer` error.
 """
 
 import math
@@ -25,6 +26,11 @@ _CAUTION = 30
 """PyTorch's rounding is taken to move a logit by at most so many times what ours does."""
 
 
+def clearer(margin: float) -> float:
+    """How far on the wrong side a logit must be next, after this much was not enough."""
+    return max(0.01, 8 * margin)
+
+
 class NetworkTarget:
     """A network and a claim over its symbols in its order. Those include any `markers`."""
 
@@ -39,7 +45,7 @@ class NetworkTarget:
         markers: tuple[str, ...] = (),
     ) -> None:
         self.network, self.claim, self.markers = network, claim, markers
-        self.min_length, self.budget, self.margin = min_length, budget, 0.0
+        self.min_length, self.budget = min_length, budget
         self.product = product_of(network, claim, min_length, budget)
         self.start, self.gated = np.array(network.start, np.float64), network.cell != "elman"
         self.raises = claim.raised != (*range(len(claim.raised)),)
@@ -65,7 +71,7 @@ class NetworkTarget:
         if self.raises:  # a tag that has not been raised is a close call near zero, and never wrong
             signs = np.where(self.product.raised[tags] != tags, -1, signs)
         margins = np.where(signs == 0, np.inf, signs * logits)
-        return margins, (margins < -self.margin) | ((margins == -self.margin) & (signs > 0))
+        return margins, (margins < 0) | ((margins == 0) & (signs > 0))
 
     def answers(self, words: Integers, steps: int, listed: bool = False) -> Answers:
         """From the compiled step. If `listed`, a margin is less what float32 might take off."""
@@ -92,7 +98,7 @@ class NetworkTarget:
         return True
 
     def confirm(self, word: Integers) -> str | None:
-        """From PyTorch's layer. If it gets a close call right, clearer errors are sought."""
+        """From PyTorch's layer."""
         cost = len(word) * (5e-5 if self.gated else 2e-5)
         seconds = cost + len(word) * 6 * self.product.step_cost  # which counts in a large network
         fault = f"a word of length {len(word):,} is wrong in float64, and "
@@ -104,9 +110,6 @@ class NetworkTarget:
                 return how
             fault += "PyTorch does not confirm it in both float32 and float64, "
             fault += "so the network's answers depend on rounding"
-        clearer = max(0.01, 8 * self.margin)
-        if abs(follow(self.product, self.start.copy(), 0, word, len(word), np.inf)[2]) < clearer:
-            self.margin = clearer
         raise Failed(fault)
 
     def _misjudged(self, word: Integers) -> str | None:
