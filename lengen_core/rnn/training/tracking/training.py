@@ -9,6 +9,7 @@ import numpy as np
 from lengen_core.rnn.training.recipes import TRACKING_LOSSES, Recipe
 from lengen_core.rnn.training.shapes import Flat
 from lengen_core.rnn.training.tracking.closure import closure, starts_right
+from lengen_core.rnn.training.tracking.intervals import step
 from lengen_core.rnn.training.tracking.problem import Problem
 
 STRETCH = 50
@@ -37,10 +38,29 @@ def is_closed(problem: Problem, flat: Flat) -> bool:
     return right and closure(network, problem.transitions, outputs) is not None
 
 
+def misplaced(problem: Problem, flat: Flat) -> int:
+    """How many transitions lead from the centre of their box to the name of a wrong state."""
+    parts = problem.split(flat)
+    (h, _), *_ = step(np, problem.cell, parts["centre"], 0 * parts["radius"], parts["drive"])
+    named = (h @ parts["state_head"] + parts["state_bias"]).argmax(1)
+    return int(np.count_nonzero(named != problem.targets[: len(named)]))
+
+
 def until_closed(
-    problem: Problem, run: Run, seeds: int, epochs: int, progress: Callable[[int], object]
+    problem: Problem, run: Run, seeds: int, recipe: Recipe, progress: Callable[[int], object]
 ) -> Iterator[tuple[int, Flat]]:
-    """Each seed's place in its group and its parameters, once they close, diverge or run out."""
+    """Each seed's place in its group and its parameters, once they close, diverge or run out.
+
+    A seed has also run out once it has `misplaced` some transitions, and no fewer than before,
+    for the recipe's `patience`.
+    """
+    epochs, fewest, improved = recipe.epochs, [math.inf] * seeds, [0] * seeds
+
+    def stalled(place: int, flat: Flat, epoch: int) -> bool:
+        if (wrong := misplaced(problem, flat)) < max(fewest[place], 1):
+            fewest[place], improved[place] = wrong, epoch
+        return 0 < recipe.patience <= epoch - improved[place]
+
     waiting = set(range(seeds))
     for first in range(0, max(epochs, 1), STRETCH):
         stop = min(first + STRETCH, epochs)
@@ -48,7 +68,8 @@ def until_closed(
         progress((stop - first) * len(waiting))
         for place in sorted(waiting):
             flat = rows[place]
-            if stop == epochs or not np.isfinite(flat).all() or is_closed(problem, flat):
+            over = stop == epochs or not np.isfinite(flat).all()
+            if over or stalled(place, flat, stop) or is_closed(problem, flat):
                 waiting.remove(place)
                 progress(epochs - stop)
                 yield place, flat
@@ -66,7 +87,7 @@ def on_kernel(
     trainer.run(0, 0)
     begun = time.thread_time()
     ((_, flat),) = until_closed(
-        problem, lambda first, stop: trainer.run(first, stop)[None], 1, recipe.epochs, progress
+        problem, lambda first, stop: trainer.run(first, stop)[None], 1, recipe, progress
     )
     return flat, time.thread_time() - begun
 
@@ -82,7 +103,7 @@ def in_pytorch(
     from lengen_core.rnn.training.tracking.reference import Trainer
 
     run = Trainer(problem, schedule(problem, recipe), seeds, device).run
-    for place, flat in until_closed(problem, run, len(seeds), recipe.epochs, progress):
+    for place, flat in until_closed(problem, run, len(seeds), recipe, progress):
         yield seeds[place], flat
 
 
