@@ -25,7 +25,7 @@ Row = dict[str, Any]
 STAGES = ("training", "measures", "verdicts", "ways")
 SECONDS_AT_RISK = 1
 """A seed can finish sooner than its stage's file is rewritten, so rows are kept in batches."""
-_TEXT_COLUMNS = dict.fromkeys(("counterexample", "reason"), str)
+_TEXT_COLUMNS = dict.fromkeys(("counterexample", "forgotten", "reason"), str)
 
 
 class Outcome(NamedTuple):

@@ -78,8 +78,10 @@ def test_confinement_is_broken_by_forgetting_alone(behaving, name):
 def test_the_three_ways_are_decided_apart(behaving, name):
     network, setting = behaving(name), make_setting("contains:11")
     expected = {way: "refuted" if way in BEHAVIOURS[name][1] else "proved" for way in WAYS}
-    assert ways_wrong(setting, network, MATCH, None) == expected
-    assert ways_wrong(setting, network, MATCH, audited(setting, network, MATCH)) == expected
+    alone = ways_wrong(setting, network, MATCH, None)
+    assert expected["forgot"] == "proved" or forgets(network, alone.pop("forgotten"))
+    after_audit = ways_wrong(setting, network, MATCH, audited(setting, network, MATCH))
+    assert alone == {way: after_audit[way] for way in WAYS} == expected
 
 
 @pytest.mark.parametrize("blank", ["", float("nan")], ids=["as audited", "as read from a store"])

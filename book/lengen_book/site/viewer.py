@@ -85,14 +85,17 @@ def _weights(row: Any) -> str:
 def _networks(store: Store, rows: pd.DataFrame, proofs: dict[str, Certificate]) -> dict[str, Any]:
     first = rows.iloc[0]
     dfa, folder = parse_automaton(first["language"]).minimise(), store.root / "networks"
-    audit = pd.read_csv(folder / first["folder"] / "verdicts.csv", dtype={"counterexample": str})
-    words, seeds = audit.set_index("seed")["counterexample"].fillna(""), {}
+    stages = (folder / first["folder"] / f"{stage}.csv" for stage in ("verdicts", "ways"))
+    words = {"counterexample": str, "forgotten": str}
+    read = [pd.read_csv(path, index_col="seed", dtype=words).filter(words) for path in stages]
+    kept = pd.concat(read, axis=1).fillna("")
+    seeds = {}
     for row in rows.itertuples():
         file = store.root / _weights(row)
         seeds[row.seed] = {
             "verdict": row.verdict,
             "forgets": row.forgot == "refuted",
-            "words": _wrong_words(file, dfa, row, words[row.seed]),
+            "words": _wrong_words(file, dfa, row, **kept.loc[row.seed]),
             "weights": base64.b64encode(file.read_bytes()).decode(),
         }
         if proof := proofs.get(_weights(row)):
@@ -102,24 +105,22 @@ def _networks(store: Store, rows: pd.DataFrame, proofs: dict[str, Certificate]) 
     return about | automaton | {"seeds": seeds}
 
 
-def _wrong_words(weights: Path, dfa: DFA, row: Any, stored: str) -> dict[str, str]:
+def _wrong_words(
+    weights: Path, dfa: DFA, row: Any, counterexample: str = "", forgotten: str = ""
+) -> dict[str, str]:
     """The network's counterexamples by their kind, with any on which it forgets first.
 
-    The audit keeps one word for a network, if that is short, so the others are found again.
+    Those that the audit did not keep, for their length, are found again.
     """
     if row.verdict != "refuted" and row.forgot != "refuted":
         return {}
     network, start = read_network(weights), int(row.min_length)
-    if row.verdict == "refuted" and not stored:
-        stored = auditing.decided(network, dfa, start).counterexample or ""
-    words = {_kind(network, dfa, stored, start): stored} if stored else {}
+    if row.verdict == "refuted" and not counterexample:
+        counterexample = auditing.decided(network, dfa, start).counterexample or ""
+    words = {_kind(network, dfa, counterexample, start): counterexample} if counterexample else {}
     if row.forgot == "refuted" and _FORGETS not in words:
-        limits: dict[str, Any] = {
-            "min_length": start,
-            "timeout": NO_HURRY,
-            "effort": 5 * auditing.EFFORT,
-        }
-        if word := verify(network, dfa, claim="confinement", **limits).counterexample:
+        limits: dict[str, Any] = {"min_length": start, "timeout": NO_HURRY, "effort": 10}
+        if word := forgotten or verify(network, dfa, claim="confinement", **limits).counterexample:
             return {_FORGETS: word} | words
     return words
 

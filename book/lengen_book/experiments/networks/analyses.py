@@ -26,6 +26,7 @@ TARGET = contains("111")
 LENGTH, MILLION = 15, 1_000_000
 FAILING = 0.5
 """The persistence under which the clamping experiment counts a network as failing."""
+_EARLY_EFFORT = 2.0
 
 
 def _networks(store: Store, name: str, query: str = "") -> Iterator[tuple[Any, Network]]:
@@ -197,7 +198,7 @@ def early_matches(store: Store) -> pd.DataFrame:
                     claim="confinement",
                     min_length=int(row.min_length),
                     timeout=NO_HURRY,
-                    effort=auditing.EFFORT,
+                    effort=_EARLY_EFFORT,
                 )
                 verdict, word = found.verdict, found.counterexample
             rows.append((name, row.seed, row.train_length, row.forgot, verdict, word or ""))

@@ -1,7 +1,5 @@
 """The auditing stage: the prover's verdict on a stored network."""
 
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -20,9 +18,8 @@ from lengen_core.runs.restarts import NO_HURRY
 from lengen_core.runs.setting import Setting
 
 VERSION = 1
-EFFORT = 2.0
-SECOND_EFFORT = {"elman": 4.5, "gru": 13.0, "lstm": 51.0}
-"""For a network that `EFFORT` leaves undecided."""
+EFFORT = {"elman": 4.5, "gru": 13.0, "lstm": 51.0}
+"""The most that a verdict may take. Most networks need a small part of it."""
 LONGEST_KEPT = 2000
 """A longer counterexample is stored by its length alone; `verify` finds it again."""
 WAYS = ("false_alarm", "missed", "forgot")
@@ -38,11 +35,8 @@ def first_length(setting: Setting) -> int:
 
 def decided(network: Network, target: DFA, start: int) -> Verification:
     """The verdict on words of length `start` or more, at the audit's efforts."""
-    run = partial(verify, network, target, min_length=start, timeout=NO_HURRY)
-    if (first := run(effort=EFFORT)).verdict != "unknown":
-        return first
-    second = run(effort=SECOND_EFFORT[network.cell])
-    return replace(second, seconds=first.seconds + second.seconds)
+    effort = EFFORT[network.cell]
+    return verify(network, target, min_length=start, timeout=NO_HURRY, effort=effort)
 
 
 def audited(setting: Setting, network: Network, target: DFA) -> dict[str, Any]:
@@ -71,7 +65,8 @@ def ways_wrong(
     `false_alarm` is accepting before any match, `missed` is rejecting at the first match, and
     `forgot` is breaking confinement; only answers from `first_length` on count, so an earlier
     match is due at that length. `audit` is the network's row from `audited`, for the same target.
-    A target that is not absorbing gets {}.
+    `forgotten` is a word that breaks confinement, if it is not the audit's and is short enough to
+    keep. A target that is not absorbing gets {}.
     """
     if not is_absorbing(target):
         return {}
@@ -105,7 +100,9 @@ def ways_wrong(
             network, language, claim=claim, min_length=start, timeout=NO_HURRY, effort=share
         )
         verdicts[way], word = found.verdict, found.counterexample or word
-    return {way: verdicts[way] for way in WAYS}
+        if way == "forgot" and 0 < len(found.counterexample or "") <= LONGEST_KEPT:
+            verdicts["forgotten"] = str(found.counterexample)
+    return {name: verdicts[name] for name in (*WAYS, "forgotten") if name in verdicts}
 
 
 def _first_matches(dfa: DFA, start: int) -> DFA:

@@ -91,7 +91,7 @@ def conditions_of(store: Store) -> list[Condition]:
 def labelled(condition: Condition, folder: NetworkFolder, seeds: list[int]) -> pd.DataFrame:
     """A folder's rows under a condition's name. A seed that diverged keeps its row."""
     states = folder.setting.dfa.states if folder.setting.dfa else None
-    rows = folder.rows(seeds).drop(columns="counterexample", errors="ignore")
+    rows = folder.rows(seeds).drop(columns=["counterexample", "forgotten"], errors="ignore")
     rows.insert(0, "condition", condition.name)
     return rows.assign(folder=folder.setting.name, states=states)
 
