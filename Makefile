@@ -42,7 +42,7 @@ $(READY): pyproject.toml constraints.txt | $(PY)
 	$(PY) -m pip install --quiet -c $@.pins -e '.[book,cluster,dev]'
 	@mv $@.pins $@
 
-reproduce: $(READY) ## Execute every chapter afresh and build the book; SCALE=paper for all seeds, SCHEDULER=ADDRESS for Dask
+reproduce: $(READY) ## Execute every chapter afresh and build the book; SCALE=paper for all seeds, SCALE=tables for the papers' own, SCHEDULER=ADDRESS for Dask
 	$(BOOK) reproduce --scale $(SCALE) --scheduler '$(SCHEDULER)'
 
 book: $(READY) ## Build _build/html from results/; fails if a chapter has to train or compute a table

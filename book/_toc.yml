@@ -42,6 +42,7 @@ parts:
       - file: chapters/your-model
   - caption: The record
     chapters:
+      - file: chapters/paper-tables
       - file: ledger
       - file: open-problems
   - caption: Manual

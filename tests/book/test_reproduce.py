@@ -1,7 +1,7 @@
 import json
+import subprocess
 import time
 from contextlib import nullcontext
-from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from lengen_book.figures import display
-from lengen_book.site import building, chapters, reproduce
+from lengen_book.site import building, chapters, clock, reproduce
 from lengen_book.site.reproduce import FINISHED, compare_tables, promote
 from lengen_core.errors import InputError
 from lengen_core.runs.store import Store, read_record, write_record
@@ -18,21 +18,23 @@ from lengen_core.runs.store import Store, read_record, write_record
 ROOT = Path(__file__).parents[2]
 
 
-def test_theory_chapters_start_first_and_the_others_run_in_turn(monkeypatch):
+def test_the_papers_own_chapters_come_first_and_those_that_share_networks_take_turns(monkeypatch):
     monkeypatch.chdir(ROOT)
-    ran, names = [], building.chapter_names()
+    events, names = [], building.chapter_names()
 
     def execute(name, store, folder, kernel, scheduler):
-        ran.append((name, kernel))
+        events.append(name)
         time.sleep(0.01)
+        events.append(name)
 
     monkeypatch.setattr(chapters, "_kernel", lambda _: nullcontext(object()))
     monkeypatch.setattr(chapters, "_execute", execute)
     chapters.compute_chapters(names, None, None)
-    theory = [*names[: names.index("puzzle")], "benchmarks", "multiverse"]
-    assert sorted(name for name, _ in ran) == sorted(names) and ran[0][0] in theory
-    others, kernels = zip(*(run for run in ran if run[0] not in theory), strict=True)
-    assert [*others] == [name for name in names if name not in theory] and len({*kernels}) == 1
+    assert sorted(events) == sorted(names * 2)
+    assert {*events[: 2 * len(chapters.PAPERS_OWN)]} == {*chapters.PAPERS_OWN}
+    sharing = {name for name in names if "run_grid(" in Path(f"notebooks/{name}.ipynb").read_text()}
+    turns = [name for name in events if name in sharing]
+    assert len(sharing) > 5 and turns[::2] == turns[1::2]
 
 
 def notebooks(**sources):
@@ -54,28 +56,64 @@ def test_a_failed_chapter_stops_its_neighbour_and_starts_no_other(tmp_path, monk
     assert "ZeroDivisionError" in capsys.readouterr().err and not Path("late").exists()
 
 
+@pytest.fixture
+def minutes(tmp_path, monkeypatch):
+    """An empty folder to work in, and a function that lets so many minutes pass."""
+    now = [0]
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(clock, "time", SimpleNamespace(perf_counter=lambda: 60 * sum(now)))
+    return now.append
+
+
 @pytest.mark.parametrize(("scale", "sittings"), [("paper", [60, 60]), ("tiny", [60])])
-def test_only_paper_scale_resumes_and_sums_its_wall_time(tmp_path, monkeypatch, scale, sittings):
-    def compute_chapters(names, store, folder, scheduler):
-        now = 60 * next(minutes)
-        clock.perf_counter = lambda: now
+def test_only_paper_scale_resumes_and_records_each_sitting(minutes, monkeypatch, scale, sittings):
+    def compute_chapters(names, store, *_):
+        minutes(1)
         if not calls:
             calls.append((store.root / "kept").touch())
             raise KeyboardInterrupt
 
-    calls, minutes, clock = [], count(1), SimpleNamespace(perf_counter=lambda: 0)
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(reproduce, "time", clock)
+    def commit():
+        for command in ("init -q", "-c user.name=a -c user.email=a@b commit -qm a --allow-empty"):
+            subprocess.run(["git", *command.split()], check=True)
+        return subprocess.check_output(["git", "rev-parse", "HEAD"], text=True).strip()
+
+    calls, commits = [], [commit()]
     monkeypatch.setattr(reproduce, "chapter_names", list)
     monkeypatch.setattr(reproduce, "compute_chapters", compute_chapters)
     monkeypatch.setattr(reproduce, "finish", calls.append)
     with pytest.raises(KeyboardInterrupt):
         reproduce.compute(scale)
-    assert not (tmp_path / "_build" / scale / FINISHED).exists()
+    assert not Path("_build", scale, FINISHED).exists()
+    commits.append(commit())
     store = reproduce.compute(scale)
     record = read_record(store.root / FINISHED)
     assert (record["sittings"], record["seconds"]) == (sittings, sum(sittings))
+    assert record["commits"] == commits[-len(sittings) :]
     assert (store.root / "kept").exists() == (scale == "paper") and calls[-1] == store
+
+
+def test_the_papers_own_tables_are_the_start_of_a_paper_scale_run(minutes, monkeypatch):
+    asked = []
+    monkeypatch.setattr(reproduce, "chapter_names", lambda: ["audit", "paper-tables"])
+    monkeypatch.setattr(reproduce, "compute_chapters", lambda names, *_: asked.extend(names))
+    store = reproduce.compute("paper", papers_own=True)
+    assert asked == ["paper-tables"] and store.root == Path("_build/paper").absolute()
+    with pytest.raises(InputError, match="not a finished paper-scale run"):
+        promote(store.root, Path("results"))
+
+
+def test_the_clock_says_what_to_expect_and_follows_a_slower_machine(minutes, monkeypatch, capsys):
+    monkeypatch.setattr(clock, "expected_shares", lambda *_: {"a": 600, "b": 1200, "c": 4200})
+    with clock.Clock("abc", "paper", Path("notes.json"), "commit") as timed:
+        assert "about 100 min" in capsys.readouterr().out
+        with timed.running("a"), timed.running("b"):
+            minutes(60)
+    assert timed.record["shares"] == {"a": 1800, "b": 1800, "c": 0}
+    assert (
+        timed.progress() == "Overall: 30% done, 2 of 3 chapters, 60 min spent, about 130 min left"
+    )
+    assert timed.progress() in capsys.readouterr().out
 
 
 def test_a_chapter_gets_its_scale_and_its_progress_leaves_the_page(tmp_path, monkeypatch, capsys):

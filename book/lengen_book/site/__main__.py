@@ -1,12 +1,14 @@
 """`python -m lengen_book.site`, which the Makefile calls from the repository's root."""
 
 from pathlib import Path
+from typing import Literal
 
 import typer
 
 from lengen_book.figures import failure
 from lengen_book.site import building as site
 from lengen_book.site import reproduce
+from lengen_book.site.chapters import PAPERS_OWN
 from lengen_core.errors import one_line_errors
 from lengen_core.runs.store import Scale, Store
 
@@ -16,10 +18,14 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 
 
 @app.command("reproduce")
-def reproduce_all(scale: Scale = "quick", scheduler: str = "") -> None:
-    """Execute every chapter into a fresh store, build the book, and compare with results/."""
-    fresh = reproduce.compute(scale, scheduler or None)
-    built = site.build(fresh, BUILD, executed=reproduce.executed(fresh))
+def reproduce_all(scale: Literal[Scale, "tables"] = "quick", scheduler: str = "") -> None:
+    """Execute every chapter into a fresh store, build the book, and compare with results/.
+
+    The scale `tables` is the first part of `paper`: the papers' own tables and figures.
+    """
+    own = scale == "tables"
+    fresh = reproduce.compute("paper" if scale == "tables" else scale, scheduler or None, own)
+    built = site.build(fresh, BUILD, PAPERS_OWN if own else (), reproduce.executed(fresh))
     if RESULTS.exists():
         print(f"\n{reproduce.comparison(fresh, Store.open(RESULTS))}\n")
     print(f"The book is in {built}; `make serve` shows it.")

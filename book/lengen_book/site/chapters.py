@@ -8,9 +8,8 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Event
@@ -31,34 +30,54 @@ NOTEBOOKS = Path("notebooks")
 Job = TypeVar("Job")
 
 _SECONDS_TO_START, _SECONDS_TO_FORGET = 120, 30
-_LONGEST = ("benchmarks", "learnability")
-"""These keep one core busy for longest, so they are computed first."""
-_BORROWER = "length-complexity"
-"""It shows the first chapter's census, and would only wait if it came early."""
+_TABLES = "paper-tables"
+PAPERS_OWN = (
+    *("regular-languages", "interpolator", "length-complexity", "grammars", "crasp"),
+    *("crasp-one-layer", "crasp-polytopes", "crasp-witnesses", "crasp-length", _TABLES),
+)
+"""The chapters with the papers' own tables and figures."""
+_LONGEST = ("benchmarks", "learnability", "your-model")
+"""These keep one core busy for longest, and some of their searches end by the clock."""
+_EARLY = ("puzzle", "mechanism", "recipe")
 _FILLER = "multiverse"
-"""It shares no network, so it runs beside the others, and takes any core that they leave idle."""
+"""It shares no network, so it runs beside the chapters that come after `_EARLY`."""
 _COMPILES_PROVER = "proofs"
 """It is read first. In its place, its neighbour would compile the same code at the same time."""
 
 
-def compute_chapters(
-    names: Sequence[str], store: Store, folder: Path, scheduler: str | None = None
-) -> None:
-    """Fill a store. A chapter of `sizes.yml` takes one core, and each other one all that are free.
+def rounds(names: Sequence[str]) -> list[list[Sequence[str]]]:
+    """The order of work. A round has chains, which run two at a time, each chapter after the last.
 
-    Those others share networks, so they run in turn, once the first kernel comes free.
+    A chapter of `sizes.yml` takes one core, and each other one all that are free. Those that share
+    networks form a chain, and other work runs beside it, to take a core that it leaves idle.
     """
+    own = sorted((name for name in names if name in PAPERS_OWN), key=_TABLES.__ne__)
+    theory = [name for name in names if name in plans.chapters() and name not in own]
+    alone = dict.fromkeys([*_LONGEST, *theory])
+    late = [name for name in names if name not in (*own, *alone, *_EARLY, _FILLER)]
+    planned: list[list[Sequence[str]]] = [
+        [[name] for name in own],
+        [*([name] for name in alone), _EARLY],
+        [late, [_FILLER]],
+    ]
+    return [[[name for name in chain if name in names] for chain in chains] for chains in planned]
+
+
+def compute_chapters(
+    names: Sequence[str],
+    store: Store,
+    folder: Path,
+    scheduler: str | None = None,
+    running: Callable[[str], AbstractContextManager[object]] = nullcontext,
+) -> None:
+    """Fill a store. Each chapter is executed within `running(name)`."""
 
     def run(chain: Sequence[str], kernel: KernelManager) -> None:
         for name in chain:
-            print(f"chapter {name} starts: {next(started)} of {len(names)}", flush=True)
-            _execute(name, store, folder, kernel, scheduler=scheduler)
+            with running(name):
+                _execute(name, store, folder, kernel, scheduler=scheduler)
 
-    theory = [name for name in names if name in plans.chapters()]
-    theory.sort(key=lambda name: (name not in _LONGEST, name == _BORROWER))
-    others, started = [name for name in names if name not in (*theory, _FILLER)], count(1)
-    chains = [*([name] for name in theory), others, [name for name in names if name == _FILLER]]
-    _on_two_kernels(run, chains, stored_only=False)
+    _on_two_kernels(run, rounds(names), stored_only=False)
 
 
 def read_chapters(names: Sequence[str], store: Store, folder: Path, out: Path) -> None:
@@ -73,11 +92,14 @@ def read_chapters(names: Sequence[str], store: Store, folder: Path, out: Path) -
                 "make reproduce computes everything"
             )
 
-    _on_two_kernels(run, sorted(names, key=_COMPILES_PROVER.__ne__), stored_only=True)
+    _on_two_kernels(run, [sorted(names, key=_COMPILES_PROVER.__ne__)], stored_only=True)
 
 
 def _on_two_kernels(
-    run: Callable[[Job, KernelManager], None], jobs: Sequence[Job], *, stored_only: bool
+    run: Callable[[Job, KernelManager], None],
+    batches: Sequence[Sequence[Job]],
+    *,
+    stored_only: bool,
 ) -> None:
     """Starting a kernel and importing costs more than most chapters then do, so two serve all."""
 
@@ -102,8 +124,9 @@ def _on_two_kernels(
         idle.put(one)
         idle.put(two)
         try:
-            for ended in as_completed([pool.submit(on_one, job) for job in jobs]):
-                ended.result()
+            for jobs in batches:
+                for ended in as_completed([pool.submit(on_one, job) for job in jobs]):
+                    ended.result()
         finally:
             stop.set()
 

@@ -1,71 +1,59 @@
 """Computing a whole store, comparing it with the committed one, and promoting it."""
 
 import shutil
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+import subprocess
 from pathlib import Path
 
 import pandas as pd
 
+from lengen_book.experiments.networks.grid import ROWS
 from lengen_book.experiments.networks.study import compare_runs, finish
 from lengen_book.site.building import NOT_RESULTS, chapter_names
-from lengen_book.site.chapters import compute_chapters
+from lengen_book.site.chapters import PAPERS_OWN, compute_chapters
+from lengen_book.site.clock import Clock
 from lengen_core.errors import InputError
-from lengen_core.runs.store import Scale, Store, provenance, read_record, write_record
+from lengen_core.runs.store import Scale, Store, provenance, write_record
 
 FINISHED = "finished.json"
-"""Written into a store once everything in it has been computed, with the wall time it took."""
+"""Written into a store once everything in it has been computed, with the time and the commits."""
 
 _SITTINGS = ".sittings.json"
-_SECONDS_BETWEEN_NOTES = 5
 _LARGEST_RESULTS = 30_000_000
 
 
-def compute(scale: Scale, scheduler: str | None = None) -> Store:
-    """Fill `_build/SCALE` by executing every chapter, and keep the notebooks in `executed(store)`.
+def compute(scale: Scale, scheduler: str | None = None, papers_own: bool = False) -> Store:
+    """Fill `_build/SCALE` by executing chapters, and keep the notebooks in `executed(store)`.
 
     It starts from nothing, except that at paper scale the chapters find what is finished.
+    With `papers_own` it stops after the papers' own tables and figures, which come first.
     """
-    names, folder = chapter_names(), Path("_build", scale)
-    if scale != "paper" and folder.exists():
-        shutil.rmtree(folder)
-    store = Store.create(folder, scale)
+    names = [name for name in chapter_names() if name in PAPERS_OWN or not papers_own]
+    if scale != "paper" and Path("_build", scale).exists():
+        shutil.rmtree(Path("_build", scale))
+    store = Store.create(Path("_build", scale), scale)
     (store.root / FINISHED).unlink(missing_ok=True)
     shutil.rmtree(executed(store), ignore_errors=True)
-    with _timed(store.root / _SITTINGS) as sittings:
-        compute_chapters(names, store, executed(store), scheduler)
-        finish(store)
-    write_record(store.root / FINISHED, provenance(sum(sittings)) | {"sittings": sittings})
-    print(f"Computed in {sum(sittings) / 60:.1f} minutes of wall time.", flush=True)
+    with Clock(names, scale, store.root / _SITTINGS, _commit()) as clock:
+        compute_chapters(names, store, executed(store), scheduler, clock.running)
+        if not papers_own:
+            finish(store)
+    seconds = sum(clock.record["sittings"])
+    if not papers_own:
+        write_record(store.root / FINISHED, provenance(seconds) | clock.record)
+    print(f"Computed in {seconds / 60:.1f} minutes of wall time.", flush=True)
     return store
+
+
+def _commit() -> str:
+    """The checkout's commit, ending in `-dirty` if a tracked file is changed."""
+    command = "git describe --always --dirty --abbrev=40 --exclude '*'"
+    said = subprocess.run(command, shell=True, capture_output=True, text=True)
+    return said.stdout.strip() or "unknown"
 
 
 def executed(store: Store) -> Path:
     """Where `compute` leaves the notebooks that filled a store."""
     return store.root.with_name(f"{store.root.name}-chapters")
-
-
-@contextmanager
-def _timed(path: Path) -> Iterator[list[float]]:
-    """The wall time of each sitting, this one last. It is noted often, so a killed one counts."""
-    sittings = [*(read_record(path)["seconds"] if path.exists() else []), 0.0]
-    started, ended = time.perf_counter(), threading.Event()
-
-    def note() -> None:
-        last = False
-        while not last:
-            last = ended.wait(_SECONDS_BETWEEN_NOTES)
-            sittings[-1] = round(time.perf_counter() - started, 2)
-            write_record(path, {"seconds": sittings})
-
-    (clock := threading.Thread(target=note, daemon=True)).start()
-    try:
-        yield sittings
-    finally:
-        ended.set()
-        clock.join()
 
 
 def table_names(store: Store) -> list[str]:
@@ -94,14 +82,16 @@ def _rows(table: pd.DataFrame) -> list[tuple[str, ...]]:
 
 def comparison(fresh: Store, stored: Store) -> str:
     """How a fresh store compares with the committed one, for the terminal."""
-    runs = compare_runs(fresh, stored)
-    return (
+    text = (
         f"Fresh tables beside {stored.root.name}/. A row that depends on the size of the grid or "
         "on a search's budget need not match.\n"
-        f"{compare_tables(fresh, stored).to_string(index=False)}\n\n"
-        f"Fresh networks beside {stored.root.name}/.\n"
-        f"{runs.to_string(index=any(runs.index.names))}"
+        f"{compare_tables(fresh, stored).to_string(index=False)}"
     )
+    if not fresh.has_table(ROWS):
+        return text
+    runs = compare_runs(fresh, stored)
+    listed = runs.to_string(index=any(runs.index.names))
+    return f"{text}\n\nFresh networks beside {stored.root.name}/.\n{listed}"
 
 
 def promote(fresh: Path, results: Path) -> None:

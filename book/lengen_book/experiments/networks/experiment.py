@@ -129,8 +129,8 @@ class Experiment(Selection):
         return f"tables/{name}.csv"
 
 
-def run_grid(grid: Iterable[Condition], options: Options) -> Experiment:
-    """Find, or else train, measure and prove, each network of a grid. Write `out/rows.csv`."""
+def run_grid(grid: Iterable[Condition], options: Options, audit: bool = True) -> Experiment:
+    """Find, or else train, measure and `audit`, each network of a grid. Write `out/rows.csv`."""
     options.require_results()
     registered = {condition: condition for condition in all_conditions()}
     grid = list(dict.fromkeys(registered.get(condition, condition) for condition in grid))
@@ -145,9 +145,7 @@ def run_grid(grid: Iterable[Condition], options: Options) -> Experiment:
         seeds = list(range(options.table_seeds)) if options.table_seeds else seeds
         parts.append((condition, setting, seeds))
         new = [seed for seed in seeds if (setting.name, seed) not in homes]
-        missing = (
-            pipeline.lacking(NetworkFolder(cache, setting), new) if cache else dict.fromkeys(new)
-        )
+        missing = [*pipeline.lacking(NetworkFolder(cache, setting), new, audit)] if cache else new
         for seed in new:
             homes[setting.name, seed] = NetworkFolder(
                 cache if cache and seed not in missing else out, setting
@@ -157,7 +155,7 @@ def run_grid(grid: Iterable[Condition], options: Options) -> Experiment:
             if cache:
                 folder.copy_from(cache, missing)
             target = setting.dfa and parse_automaton(condition.language)
-            jobs += pipeline.jobs_for(folder, target, list(missing), options.device)
+            jobs += pipeline.jobs_for(folder, target, missing, options.device, audit)
     pipeline.run(out, jobs, options.scheduler or None)
 
     frames = []

@@ -17,7 +17,7 @@ from lengen_core.errors import InputError
 from lengen_core.languages.dfa import DFA, explore
 from lengen_core.languages.specification import Specification
 from lengen_core.rnn import dynamics, sampling
-from lengen_core.rnn.network import Network
+from lengen_core.rnn.network import GATES, Network
 from lengen_core.rnn.training.devices import KERNEL, resolve_device
 from lengen_core.rnn.training.kernel import Stream
 from lengen_core.runs import measuring
@@ -98,9 +98,11 @@ def _after_pattern(network: Network, target: DFA, first: int) -> str:
     return verify(network, claim, min_length=first, timeout=NO_HURRY, effort=_EFFORT).verdict
 
 
-def lacking(folder: NetworkFolder, seeds: Sequence[int]) -> dict[int, list[str]]:
+def lacking(
+    folder: NetworkFolder, seeds: Sequence[int], audit: bool = True
+) -> dict[int, list[str]]:
     """The stages that each unfinished seed lacks, `training` among them."""
-    later = list(_VERSIONS) if folder.setting.dfa else ["measures"]
+    later = list(_VERSIONS) if audit and folder.setting.dfa else ["measures"]
     untrained = set(folder.untrained(seeds))
     absent = {stage: set(folder.lacking(stage, _VERSIONS[stage], seeds)) for stage in later}
     stages = {
@@ -111,10 +113,14 @@ def lacking(folder: NetworkFolder, seeds: Sequence[int]) -> dict[int, list[str]]
 
 
 def jobs_for(
-    folder: NetworkFolder, target: DFA | None, seeds: Sequence[int], device: str = KERNEL
+    folder: NetworkFolder,
+    target: DFA | None,
+    seeds: Sequence[int],
+    device: str = KERNEL,
+    audit: bool = True,
 ) -> Iterator[Job]:
-    """The jobs that would finish these seeds."""
-    if not (stages := lacking(folder, seeds)):
+    """The jobs that would finish these seeds, with or without the prover's verdicts."""
+    if not (stages := lacking(folder, seeds, audit)):
         return
     audits, todo = folder.read("verdicts").to_dict("index"), list(stages)
     if not device.startswith("cuda"):  # that may be a worker's, and unknown here
@@ -129,7 +135,11 @@ def jobs_for(
 
 
 def run(store: Store, jobs: Sequence[Job], scheduler: str | None = None) -> None:
-    """Do the jobs, and keep each one's weights and rows as it finishes."""
+    """Do the jobs, and keep each one's weights and rows as it finishes.
+
+    PyTorch's take longest and then those of gated cells, so they start first and no core waits.
+    """
+    jobs = sorted(jobs, key=lambda job: (job.device == KERNEL, -GATES[job.setting.cell]))
 
     def keep(finished: dict[Job, tuple[dict[int, Outcome], Rows]]) -> None:
         for job, (trained, stages) in finished.items():
