@@ -19,7 +19,7 @@ from lengen_core.languages.specification import Classes
 from lengen_core.rnn import Phase, Recipe, get_recipe, train
 from lengen_core.rnn.saving import weights_bytes
 from lengen_core.rnn.training.recipes import TRACKING_LOSSES
-from lengen_core.rnn.training.tracking import compiled, intervals, reference
+from lengen_core.rnn.training.tracking import compiled, intervals, reference, training
 from lengen_core.rnn.training.tracking.closure import closure
 from lengen_core.rnn.training.tracking.problem import Problem
 from lengen_core.runs import progress, train_proved
@@ -184,3 +184,32 @@ def test_a_log_gets_whole_lines_of_progress_if_it_is_slow(seconds, shown, monkey
         tally.say("a note")
     printed = capsys.readouterr().err
     assert ("50/100 epochs" in printed) == shown and printed.splitlines()[-1] == "a note"
+
+
+@pytest.mark.parametrize(
+    ("wrong", "epochs"),
+    [
+        ([0, 0, 3, 2, 5, 1], 200),  # no fewer than none
+        ([9, 8, 8, 7, 7, 7], 300),
+        ([0, 3, 0, 3, 0, 3], 400),
+    ],
+)
+def test_a_seed_is_given_up_once_it_stalls(monkeypatch, wrong, epochs):
+    problem, counts, reached = Problem(SUM, "elman", 4), iter([*wrong, 0, 0]), []
+    monkeypatch.setattr(training, "misplaced", lambda *_: next(counts))
+    monkeypatch.setattr(training, "PATIENCE", 100)
+
+    def run(first, stop):
+        reached.append(stop)
+        return problem.initial(0)[None]
+
+    assert len([*training.until_closed(problem, run, 1, 400, lambda _: None)]) == 1
+    assert reached[-1] == epochs
+
+
+@each_cell
+def test_training_leaves_no_transition_misplaced(cell):
+    problem = Problem(LARGE, cell, 48)
+    trainer = compiled.Trainer(problem, training.schedule(problem, TRACKING), 0)
+    assert training.misplaced(problem, problem.initial(0)) > problem.states
+    assert training.misplaced(problem, trainer.run(0, 100)) == 0

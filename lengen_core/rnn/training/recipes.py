@@ -91,8 +91,6 @@ class Recipe:
     """Raised whenever the code gives these settings a new meaning, so no stale run is reused."""
     initial: str = field(default="uniform", kw_only=True)
     """How weights start: see `Shape.initial`."""
-    patience: int = field(default=0, kw_only=True)
-    """With the losses on boxes: give up after so many epochs without progress, or with 0 never."""
 
     def __post_init__(self) -> None:
         if self.sampler not in SAMPLERS:
@@ -110,8 +108,6 @@ class Recipe:
         if not (math.isfinite(self.projection_margin) and self.clip >= 0):
             raise InputError("projection_margin must be finite, and clip not negative")
         shaken = any(np.any(phase.state_noise) for phase in self.phases)
-        if self.patience < 0 or (self.patience and not self.tracks):
-            raise InputError("patience is for the recipe tracking, and may not be negative")
         if self.tracks and (set(self.losses) - set(TRACKING_LOSSES) or shaken or self.clip):
             raise InputError(
                 f"the losses {', '.join(TRACKING_LOSSES)} go with no other loss, "
@@ -224,7 +220,7 @@ def _tracking() -> Restarting:
         Phase(stop - first, {"output": 0.6, "state": 1.0, "containment": weight}, rate, noise)
         for weight, (first, stop), rate, noise in zip(containment, *ramps, strict=True)
     )
-    return Restarting("tracking", tuple(phases), patience=250)
+    return Restarting("tracking", tuple(phases))
 
 
 _BASELINE = Recipe("baseline", (Phase(EPOCHS, {"last": 1.0}),), sampler="uniform")

@@ -14,6 +14,8 @@ from lengen_core.rnn.training.tracking.problem import Problem
 
 STRETCH = 50
 """Epochs between attempts to close the boxes."""
+PATIENCE = 250
+"""Epochs without progress after which a seed is given up."""
 _GATED_WIDENING = 0.7
 Run = Callable[[int, int], Flat]
 """Trains from one epoch up to another, and returns (seeds, parameters)."""
@@ -47,19 +49,19 @@ def misplaced(problem: Problem, flat: Flat) -> int:
 
 
 def until_closed(
-    problem: Problem, run: Run, seeds: int, recipe: Recipe, progress: Callable[[int], object]
+    problem: Problem, run: Run, seeds: int, epochs: int, progress: Callable[[int], object]
 ) -> Iterator[tuple[int, Flat]]:
     """Each seed's place in its group and its parameters, once they close, diverge or run out.
 
     A seed has also run out once it has `misplaced` some transitions, and no fewer than before,
-    for the recipe's `patience`.
+    for `PATIENCE` epochs.
     """
-    epochs, fewest, improved = recipe.epochs, [math.inf] * seeds, [0] * seeds
+    fewest, improved = [math.inf] * seeds, [0] * seeds
 
     def stalled(place: int, flat: Flat, epoch: int) -> bool:
         if (wrong := misplaced(problem, flat)) < max(fewest[place], 1):
             fewest[place], improved[place] = wrong, epoch
-        return 0 < recipe.patience <= epoch - improved[place]
+        return epoch - improved[place] >= PATIENCE
 
     waiting = set(range(seeds))
     for first in range(0, max(epochs, 1), STRETCH):
@@ -87,7 +89,7 @@ def on_kernel(
     trainer.run(0, 0)
     begun = time.thread_time()
     ((_, flat),) = until_closed(
-        problem, lambda first, stop: trainer.run(first, stop)[None], 1, recipe, progress
+        problem, lambda first, stop: trainer.run(first, stop)[None], 1, recipe.epochs, progress
     )
     return flat, time.thread_time() - begun
 
@@ -103,7 +105,7 @@ def in_pytorch(
     from lengen_core.rnn.training.tracking.reference import Trainer
 
     run = Trainer(problem, schedule(problem, recipe), seeds, device).run
-    for place, flat in until_closed(problem, run, len(seeds), recipe, progress):
+    for place, flat in until_closed(problem, run, len(seeds), recipe.epochs, progress):
         yield seeds[place], flat
 
 
