@@ -68,10 +68,10 @@ def run_case(function: Callable[..., Any], case: Case) -> Made:
 
 @cache
 def chapters() -> dict[str, dict[str, dict[str, Any]]]:
-    """`sizes.yml`, which names every theory chapter."""
+    """`sizes.yml`, which names every chapter that has no grid of networks."""
     return dict(yaml.safe_load((files(__package__) / "sizes.yml").read_bytes()))
 
 
 def sizes(chapter: str, scale: Scale | None) -> dict[str, Any]:
-    """The parameters of a theory chapter that a scale sets. Paper scale is its defaults."""
+    """The parameters of such a chapter that a scale sets. Paper scale is its defaults."""
     return {name: at[scale] for name, at in chapters()[chapter].items() if scale in at}

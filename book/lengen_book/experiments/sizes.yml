@@ -1,4 +1,5 @@
-# The theory chapters, and the parameters that `make reproduce` gives them at its two small scales.
+# The chapters that take one core, and the parameters that `make reproduce` gives them at its two
+# small scales.
 # Paper scale, and whatever a scale leaves out, is the notebook's own default.
 
 regular-languages:
@@ -94,3 +95,6 @@ benchmarks:
     tiny: [deletang/parity, other/S3]
     quick: [deletang/parity, deletang/cycle-navigation, flare/dyck-2-3, other/A5]
   cells: { tiny: [elman] }
+
+your-model:
+  timeout: { tiny: 8.0 }

@@ -40,9 +40,9 @@ def chapter_names() -> list[str]:
 def build(store: Store, out: Path, only: Sequence[str] = (), executed: Path | None = None) -> Path:
     """Build the book into `out/html`, with warnings as errors.
 
-    `only` previews some pages, such as `puzzle` or `manual/verify`. A preview merely prints its
-    warnings, since links to the pages it leaves out cannot resolve. The chapters are taken from
-    the folder `executed`, or else run now, and must then find all that they need in the store.
+    `only` previews some pages, such as `puzzle` or `manual/verify`, and opens on the first. It
+    merely prints its warnings, and none for links to the pages it leaves out. The chapters are
+    taken from the folder `executed`, or else run now, and must then find all they need stored.
     """
     source, site = out / "source", out / "html"
     toc = _preview_toc(only) if only else _toc()
@@ -62,10 +62,12 @@ def build(store: Store, out: Path, only: Sequence[str] = (), executed: Path | No
 
     config = yaml.safe_load(Path("_config.yml").read_bytes())
     rows = []
-    if not only or any("{{" in _prose(page) for page in (toc["root"], *pages)):
+    if not only or any("{{" in _prose(page) for page in pages):
         rows = [evaluate(claim, store) for claim in read_claims(BOOK / "claims.yml")]
         values = from_ledger(store, rows, seconds)
         config["sphinx"]["config"]["myst_substitutions"] = _extracted(values, files)
+    if only:
+        config["sphinx"]["config"].setdefault("suppress_warnings", []).append("myst.xref_missing")
     config["bibtex_bibfiles"] = sorted(path.name for path in BOOK.glob("*.bib"))
     repository = _link_repository(config)
     (source / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
@@ -104,7 +106,7 @@ def _toc() -> dict[str, Any]:
 
 
 def _pages(toc: dict[str, Any]) -> list[str]:
-    return [entry["file"] for part in toc["parts"] for entry in part["chapters"]]
+    return [toc["root"], *(entry["file"] for part in toc["parts"] for entry in part["chapters"])]
 
 
 def _chapters(toc: dict[str, Any]) -> list[str]:
@@ -128,9 +130,8 @@ def _preview_toc(names: Sequence[str]) -> dict[str, Any]:
     for page in pages:
         if not page.startswith("chapters/") and not _prose(page):
             raise InputError(f"{page}: neither a notebook nor a page of {BOOK}/")
-    root = "index" if "index" in pages else "bibliography"
-    listed = dict.fromkeys([*pages, "glossary", "bibliography"])
-    entries = [{"file": page} for page in listed if page != root]
+    root, *others = dict.fromkeys([*pages, "glossary", "bibliography"])
+    entries = [{"file": page} for page in others]
     return {"format": "jb-book", "root": root, "parts": [{"chapters": entries}]}
 
 

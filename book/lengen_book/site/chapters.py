@@ -30,12 +30,11 @@ NOTEBOOKS = Path("notebooks")
 Job = TypeVar("Job")
 
 _SECONDS_TO_START, _SECONDS_TO_FORGET = 120, 30
-_TABLES = "paper-tables"
 PAPERS_OWN = (
-    *("regular-languages", "interpolator", "length-complexity", "grammars", "crasp"),
-    *("crasp-one-layer", "crasp-polytopes", "crasp-witnesses", "crasp-length", _TABLES),
+    *("paper-tables", "regular-languages", "interpolator", "length-complexity", "grammars"),
+    *("crasp", "crasp-one-layer", "crasp-polytopes", "crasp-witnesses", "crasp-length"),
 )
-"""The chapters with the papers' own tables and figures."""
+"""The chapters with the papers' own tables and figures, the longest first."""
 _LONGEST = ("benchmarks", "learnability", "your-model")
 """These keep one core busy for longest, and some of their searches end by the clock."""
 _EARLY = ("puzzle", "mechanism", "recipe")
@@ -51,12 +50,10 @@ def rounds(names: Sequence[str]) -> list[list[Sequence[str]]]:
     A chapter of `sizes.yml` takes one core, and each other one all that are free. Those that share
     networks form a chain, and other work runs beside it, to take a core that it leaves idle.
     """
-    own = sorted((name for name in names if name in PAPERS_OWN), key=_TABLES.__ne__)
-    theory = [name for name in names if name in plans.chapters() and name not in own]
-    alone = dict.fromkeys([*_LONGEST, *theory])
-    late = [name for name in names if name not in (*own, *alone, *_EARLY, _FILLER)]
+    alone = [n for n in dict.fromkeys([*_LONGEST, *plans.chapters()]) if n not in PAPERS_OWN]
+    late = [name for name in names if name not in (*PAPERS_OWN, *alone, *_EARLY, _FILLER)]
     planned: list[list[Sequence[str]]] = [
-        [[name] for name in own],
+        [[name] for name in PAPERS_OWN],
         [*([name] for name in alone), _EARLY],
         [late, [_FILLER]],
     ]

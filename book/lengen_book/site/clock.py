@@ -16,6 +16,9 @@ import yaml
 
 from lengen_core.runs.store import Scale, read_record, write_record
 
+FINISHED = "finished.json"
+"""Written into a store once all of it is computed, with the `record` of its clock."""
+
 _SECONDS_BETWEEN_NOTES, _SECONDS_BETWEEN_LINES = 5, 60
 _UNLISTED = 2.0
 _UNFINISHED = 0.95

@@ -22,7 +22,8 @@ from lengen_book.ledger.findings import Correlation, Count, Estimate
 from lengen_book.ledger.measures import benchmarks as benchmark_measures
 from lengen_book.ledger.measures import networks as network_measures
 from lengen_book.ledger.verdicts import LEVEL, Verdict
-from lengen_core.runs.store import NotRun, Store, provenance
+from lengen_book.site.clock import FINISHED
+from lengen_core.runs.store import NotRun, Store, provenance, read_record
 
 
 def counted_rows(rows: Iterable[Row]) -> dict[str, bytes]:
@@ -196,6 +197,7 @@ def _status(store: Store, chapter_seconds: Mapping[str, float]) -> dict[str, str
         for name, seconds in chapter_seconds.items()
     ]
     return {
+        "run": _run(store),
         "machines": named_table(
             "set-ups",
             ["Set-up", "Hardware and versions"],
@@ -212,6 +214,18 @@ def _status(store: Store, chapter_seconds: Mapping[str, float]) -> dict[str, str
             "The time to compute each result.",
         ),
     }
+
+
+def _run(store: Store) -> str:
+    record = read_record(path) if (path := store.root / FINISHED).exists() else {}
+    if not record.get("commits"):
+        return ""
+    commits = " and ".join(f"`{commit}`" for commit in record["commits"])
+    sittings = "one sitting" if (count := len(record["sittings"])) == 1 else f"{count} sittings"
+    return (
+        f"`make reproduce SCALE={store.scale}` computed these at commit {commits}. It took "
+        f"{record['seconds'] / 60:.0f} min of wall time, in {sittings}."
+    )
 
 
 def _machine(record: Mapping[str, Any]) -> str:

@@ -10,12 +10,9 @@ from lengen_book.experiments.networks.grid import ROWS
 from lengen_book.experiments.networks.study import compare_runs, finish
 from lengen_book.site.building import NOT_RESULTS, chapter_names
 from lengen_book.site.chapters import PAPERS_OWN, compute_chapters
-from lengen_book.site.clock import Clock
+from lengen_book.site.clock import FINISHED, Clock
 from lengen_core.errors import InputError
 from lengen_core.runs.store import Scale, Store, provenance, write_record
-
-FINISHED = "finished.json"
-"""Written into a store once everything in it has been computed, with the time and the commits."""
 
 _SITTINGS = ".sittings.json"
 _LARGEST_RESULTS = 30_000_000
