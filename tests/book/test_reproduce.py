@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import time
 from contextlib import nullcontext
@@ -114,6 +115,14 @@ def test_the_clock_says_what_to_expect_and_follows_a_slower_machine(minutes, mon
         timed.progress() == "Overall: 30% done, 2 of 3 chapters, 60 min spent, about 130 min left"
     )
     assert timed.progress() in capsys.readouterr().out
+
+
+def test_the_stored_results_come_from_one_commit_in_about_the_expected_time():
+    record = read_record(ROOT / "results" / FINISHED)
+    (commit,) = record["commits"]
+    assert re.fullmatch("[0-9a-f]{40}", commit)
+    expected = clock.expected_shares(record["shares"], "paper")
+    assert sum(expected.values()) == pytest.approx(record["seconds"], rel=0.1)
 
 
 def test_a_chapter_gets_its_scale_and_its_progress_leaves_the_page(tmp_path, monkeypatch, capsys):

@@ -1,15 +1,22 @@
 # Seconds that `make reproduce` expects a chapter to add to its wall time: see clock.py.
 # To renew them, copy `shares` from the finished.json of a run on two idle cores.
-paper-tables: { tiny: 8, quick: 50, paper: 1850 }
-regular-languages: { paper: 80 }
-crasp-length: { paper: 50 }
-benchmarks: { tiny: 5, quick: 10, paper: 280 }
-learnability: { tiny: 5, quick: 10, paper: 220 }
-dfa-learning: { quick: 15, paper: 70 }
-crasp-beyond: { paper: 40 }
-puzzle: { tiny: 10, quick: 25, paper: 150 }
-recipe: { tiny: 15, quick: 130, paper: 1900 }
-breakdowns: { tiny: 5, quick: 15, paper: 1000 }
-audit: { tiny: 5, quick: 15, paper: 600 }
-multiverse: { tiny: 15, quick: 40, paper: 1300 }
-your-model: { tiny: 25, quick: 25, paper: 30 }
+regular-languages: { paper: 73 }
+length-complexity: { paper: 8 }
+grammars: { quick: 12, paper: 13 }
+dfa-learning: { quick: 15, paper: 83 }
+crasp-polytopes: { tiny: 6, paper: 20 }
+crasp-witnesses: { tiny: 5, paper: 11 }
+crasp-length: { paper: 40 }
+crasp-transformers: { paper: 18 }
+learnability: { tiny: 4, quick: 10, paper: 260 }
+crasp-beyond: { paper: 35 }
+puzzle: { tiny: 8, quick: 20, paper: 168 }
+mechanism: { tiny: 5, paper: 7 }
+recipe: { tiny: 18, quick: 150, paper: 2152 }
+breakdowns: { tiny: 10, quick: 15, paper: 754 }
+multiverse: { tiny: 12, quick: 40, paper: 1273 }
+proofs: { paper: 162 }
+audit: { tiny: 5, quick: 15, paper: 323 }
+benchmarks: { quick: 10, paper: 384 }
+your-model: { tiny: 14, quick: 22, paper: 37 }
+paper-tables: { tiny: 10, quick: 55, paper: 2074 }
