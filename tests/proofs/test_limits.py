@@ -152,3 +152,17 @@ def test_the_refuters_compiled_step_is_the_plain_one(kind, random_network):
     product = product_of(network, agreement(EVERYTHING), 1, Budget())
     follow(product, state, 0, word, len(word), np.inf)
     assert state == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_timeout_in_a_watched_call_leaves_gradients_on(monkeypatch):
+    import torch
+
+    from lengen_core import deadlines
+    from lengen_core.rnn.reading.black_box import evaluating
+    from lengen_core.rnn.reading.graphs import calls
+
+    with torch.enable_grad():
+        with pytest.raises(deadlines.OutOfTime), calls.CallLog(), evaluating(torch.nn.Identity()):
+            monkeypatch.setattr(calls, "check_time", lambda: deadlines.check_time(0))
+            torch.zeros(1)
+        assert torch.is_grad_enabled()

@@ -53,7 +53,8 @@ class CallLog(TorchFunctionMode):
         self._born = WeakTensorKeyDictionary()
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        check_time()
+        if getattr(func, "__name__", "") != "_set_grad_enabled":  # leaving `no_grad` must succeed
+            check_time()
         self.inside = True
         try:
             result = func(*args, **(kwargs or {}))
