@@ -76,6 +76,16 @@ def test_an_interrupted_study_resumes_to_the_same_rows(tmp_path, small_grid, mon
     assert study.compare_runs(whole, broken)["same weights"].tolist() == [2, 2]
 
 
+def test_networks_without_verdicts_are_compared_but_for_their_proofs(tmp_path):
+    (condition,) = (c for c in all_conditions() if c.name == "k5-two-phase")
+    fresh = Store.create(tmp_path, "paper")
+    (folder := grid.folder_of(fresh, condition)).copy_from(STORED, [0, 1])
+    (folder.path / "verdicts.csv").unlink()
+    report = study.compare_runs(fresh, STORED)
+    assert list(report) == ["seeds", "same weights", "persistent (stored)", "certified (stored)"]
+    assert report.loc[condition.name].tolist()[:3] == [2, 2, "2 (2)"]
+
+
 def test_the_stored_grid_is_whole_and_holds_nothing_else():
     assert not list(study.plan(STORED))
     pooled = grid.pooled_rows(STORED)

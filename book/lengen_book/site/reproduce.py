@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from lengen_book.experiments.networks.grid import ROWS
 from lengen_book.experiments.networks.study import compare_runs, finish
 from lengen_book.site.building import NOT_RESULTS, chapter_names
 from lengen_book.site.chapters import PAPERS_OWN, compute_chapters
@@ -84,8 +83,6 @@ def comparison(fresh: Store, stored: Store) -> str:
         "on a search's budget need not match.\n"
         f"{compare_tables(fresh, stored).to_string(index=False)}"
     )
-    if not fresh.has_table(ROWS):
-        return text
     runs = compare_runs(fresh, stored)
     listed = runs.to_string(index=any(runs.index.names))
     return f"{text}\n\nFresh networks beside {stored.root.name}/.\n{listed}"

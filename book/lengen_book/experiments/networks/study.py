@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from lengen_book.experiments.networks import pipeline
+from lengen_book.experiments.networks.criteria import with_criteria
 from lengen_book.experiments.networks.grid import (
     ROWS,
     conditions_of,
@@ -42,9 +43,11 @@ def compare_runs(fresh: Store, stored: Store) -> pd.DataFrame:
     """For each condition, the fresh networks beside the stored ones of the same seeds.
 
     Weights are the same to the bit on one kind of processor. On another, rounding may differ and
-    training amplifies it; then only the rates can be expected to match.
+    training amplifies it; then only the rates can be expected to match. An unfinished store, such
+    as the scale `tables` leaves, has no proofs to compare.
     """
-    new, old = rows_of(fresh, "*"), rows_of(stored, "*")
+    new = rows_of(fresh, "*") if fresh.has_table(ROWS) else with_criteria(pooled_rows(fresh))
+    old, audited = rows_of(stored, "*"), ["proved"] if fresh.has_table(ROWS) else []
     keys = ["condition", "language", "train_length", "seed"]
     both = new.merge(old, on=keys, suffixes=("", "_stored"))
 
@@ -58,7 +61,7 @@ def compare_runs(fresh: Store, stored: Store) -> pd.DataFrame:
     ]
     groups = both.groupby("condition", sort=False)
     report = pd.DataFrame({"seeds": groups.size(), "same weights": groups["same weights"].sum()})
-    for name in ("persistent", "certified", "proved"):
+    for name in ("persistent", "certified", *audited):
         counts = (groups[column].sum().astype(str) for column in (name, f"{name}_stored"))
         report[f"{name} (stored)"] = next(counts) + " (" + next(counts) + ")"
     return report
