@@ -15,6 +15,7 @@ from lengen_book.ledger.alternatives import Readings, with_alternatives
 from lengen_book.ledger.claims import evaluate, read_claims
 from lengen_book.site.glossary import Entry, linked
 from lengen_book.site.layout import lay_out
+from lengen_book.site.partial import unlinked
 from lengen_core.runs.store import Store
 
 ROOT = Path(__file__).parents[2]
@@ -36,6 +37,20 @@ def test_each_term_is_linked_once_and_only_in_prose(markup, links):
     link = r'<a class="lengen-term"[^>]*>([^<]*)</a>'
     assert re.findall(link, page) == links
     assert re.sub(link, r"\1", page) == markup
+
+
+@pytest.mark.parametrize(
+    ("address", "kept"),
+    [
+        *((a, True) for a in ("crasp.html#x", "../glossary.html", "#x", "../data/rows.csv")),
+        ("https://example.org/ledger.html", True),
+        *((a, False) for a in ("../ledger.html?text=a#b", "audit.html", "#../manual/verify.md#x")),
+    ],
+)
+def test_a_book_of_some_pages_links_to_no_other(address, kept):
+    link = f'<a href="{address}">there</a>'
+    page = unlinked(link, "chapters/puzzle", {"chapters/crasp", "glossary"})
+    assert page == (link if kept else "<span>there</span>")
 
 
 def test_a_page_opens_with_its_picture_and_folds_its_plumbing(tmp_path):

@@ -68,7 +68,8 @@ def test_lab_opens_the_notebooks_on_this_environments_kernel(shell, ready, port)
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_preview_photographs_pages_and_an_address_adds_launch_buttons(shell, ready):
     address = "https://github.com/OWNER/lengen"  # only linked to
-    shell('make preview PAGES="crasp manual/chapters"', ready, REPOSITORY_URL=address)
+    printed = shell('make preview PAGES="crasp manual/chapters"', ready, REPOSITORY_URL=address)
+    assert "WARNING" not in printed and ": 0 faults" in printed, printed
     page = (ready / "_build/preview/html/chapters/crasp.html").read_text(encoding="utf-8")
     assert re.search('mybinder.org/v2/gh/OWNER/lengen/[^"]*notebooks/crasp.ipynb"', page)
     assert "colab.research.google.com" not in page

@@ -15,7 +15,7 @@ from typing import Any
 import yaml
 
 from lengen_book.ledger.claims import evaluate, read_claims
-from lengen_book.site.chapters import NOTEBOOKS, read_chapters, seconds_of
+from lengen_book.site.chapters import COLLECT_RARELY, NOTEBOOKS, read_chapters, seconds_of
 from lengen_book.site.files import ARCHIVE, Files, with_instructions, write_archive
 from lengen_book.site.layout import lay_out
 from lengen_book.site.pages import counted_rows, from_ledger
@@ -27,6 +27,7 @@ from lengen_core.runs.store import Store
 BOOK = Path("book")
 NOT_RESULTS = shutil.ignore_patterns(".*", "*.log")
 """What a store holds only for the run that filled it."""
+_JUPYTER_BOOK = "from jupyter_book.cli.main import main; main()"
 
 
 def chapter_names() -> list[str]:
@@ -41,7 +42,7 @@ def build(store: Store, out: Path, only: Sequence[str] = (), executed: Path | No
     """Build the book into `out/html`, with warnings as errors.
 
     `only` previews some pages, such as `puzzle` or `manual/verify`, and opens on the first. It
-    merely prints its warnings, and none for links to the pages it leaves out. The chapters are
+    merely prints its warnings, and has no links to the pages it leaves out. The chapters are
     taken from the folder `executed`, or else run now, and must then find all they need stored.
     """
     source, site = out / "source", out / "html"
@@ -67,14 +68,14 @@ def build(store: Store, out: Path, only: Sequence[str] = (), executed: Path | No
         values = from_ledger(store, rows, seconds)
         config["sphinx"]["config"]["myst_substitutions"] = _extracted(values, files)
     if only:
-        config["sphinx"]["config"].setdefault("suppress_warnings", []).append("myst.xref_missing")
+        config["sphinx"]["extra_extensions"].append("lengen_book.site.partial")
     config["bibtex_bibfiles"] = sorted(path.name for path in BOOK.glob("*.bib"))
     repository = _link_repository(config)
     (source / "_config.yml").write_text(yaml.safe_dump(config), encoding="utf-8")
     (source / "_toc.yml").write_text(yaml.safe_dump(toc), encoding="utf-8")
 
     strict = [] if only else ["--warningiserror", "--keep-going"]
-    command = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()", "build"]
+    command = [sys.executable, "-c", f"{COLLECT_RARELY}; {_JUPYTER_BOOK}", "build"]
     built = source / "_build" / "html"
     with subprocess.Popen([*command, source, "--quiet", *strict], stdout=subprocess.DEVNULL) as run:
         shutil.copytree(store.root, built / "data", ignore=NOT_RESULTS)

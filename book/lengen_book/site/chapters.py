@@ -29,6 +29,12 @@ from lengen_core.runs.store import Store
 NOTEBOOKS = Path("notebooks")
 Job = TypeVar("Job")
 
+COLLECT_RARELY = "import gc; gc.set_threshold(50_000)"
+"""Or a tenth of a build goes to Python's collector, which walks the same libraries many times."""
+_KERNEL_OPTIONS = [
+    "--HistoryManager.hist_file=:memory:",
+    f"--IPKernelApp.exec_lines={COLLECT_RARELY}",
+]
 _SECONDS_TO_START, _SECONDS_TO_FORGET = 120, 30
 PAPERS_OWN = (
     *("paper-tables", "regular-languages", "interpolator", "length-complexity", "grammars"),
@@ -135,7 +141,7 @@ def _kernel(stored_only: bool) -> Iterator[KernelManager]:
     settings |= {STORED_ONLY: "1" * stored_only, REPRODUCING: "1" * (not stored_only)}
     with tempfile.TemporaryDirectory() as sockets:
         kernel.transport, kernel.ip = "ipc", f"{sockets}/kernel"
-        kernel.start_kernel(env=settings, extra_arguments=["--HistoryManager.hist_file=:memory:"])
+        kernel.start_kernel(env=settings, extra_arguments=_KERNEL_OPTIONS)
         try:
             yield kernel
         finally:

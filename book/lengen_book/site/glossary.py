@@ -14,7 +14,6 @@ PAGE = "glossary"
 
 _NOT_PROSE = """a, em, h1, h2, h3, h4, code, pre, script, style, svg, summary, label, noscript,
     .math, .sig, .admonition-title, .lengen-source, .citation, .verdict, .lengen-summary"""
-
 """Italics are left out since they are a title, or a term that is being defined on the spot."""
 
 
@@ -47,13 +46,13 @@ def linked(markup: str, entries: Mapping[str, Entry], address: str) -> str:
     names = (re.escape(n).replace(r"\ ", r"\s+") for n in sorted(entries, key=len, reverse=True))
     term = re.compile(rf"(?<![\w-])({'|'.join(names)})s?(?![\w-])", re.IGNORECASE)
     page, seen = BeautifulSoup(markup, "html.parser"), set[Entry]()
-    skipped = {id(text) for part in page.select(_NOT_PROSE) for text in part.find_all(string=True)}
     for text in page.find_all(string=True):
-        if type(text) is not NavigableString or id(text) in skipped:
+        if type(text) is not NavigableString:
             continue
         done = 0
         for use in term.finditer(text):
-            if (entry := entries[" ".join(use[1].lower().split())]) not in seen:
+            entry = entries[" ".join(use[1].lower().split())]
+            if entry not in seen and not (text.parent and text.parent.css.closest(_NOT_PROSE)):
                 seen.add(entry)
                 link = page.new_tag("a", href=f"{address}#{entry.anchor}", title=entry.brief)
                 link["class"], link.string = "lengen-term", use[0]

@@ -40,9 +40,9 @@ def outcomes(
     """
     frames, claims = [], [c for c in claims if c.keywords["of"] in set(plan["condition"])]
     for way in combinations(measuring):
-        measured = measured_under(rows, way)
+        measured = dict(measured_under(rows, way))  # `DataFrame.eval` would do this for each claim
         for claim in claims:
-            met = measured.eval(claim.keywords["meets"]).groupby(measured["folder"])
+            met = pd.eval(claim.keywords["meets"], resolvers=[measured]).groupby(measured["folder"])
             own = plan[plan["condition"] == claim.keywords["of"]]
             counts = met.agg(successes="sum", trials="size")
             found = own.join(counts, on="folder").drop(columns=["condition", "folder"])
