@@ -1,9 +1,12 @@
+import gc
 import re
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
+
+gc.set_threshold(50_000)  # or a tenth of the time goes to walking PyTorch's objects again
 
 
 @pytest.fixture(scope="session")

@@ -46,7 +46,8 @@ def saved(rng, folder, suffix, text):
     text = text.replace("\n", rng.choice(["\n", "\r\n"]))
     encodings = ["utf-8", "utf-8", "utf-8-sig", "utf-16", "utf-32"]
     encodings += ["cp1252"] * all(ord(character) < 256 for character in text)
-    (path := folder / f"file{suffix}").write_bytes(text.encode(rng.choice(encodings)))
+    (path := folder / f"file{suffix}").unlink(missing_ok=True)  # overwriting waits for the disk
+    path.write_bytes(text.encode(rng.choice(encodings)))
     return path
 
 
