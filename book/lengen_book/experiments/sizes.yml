@@ -97,4 +97,6 @@ benchmarks:
   cells: { tiny: [elman] }
 
 your-model:
+  changes: { tiny: { steps: 5 } }
+  steps: { tiny: 5 }
   timeout: { tiny: 8.0 }
