@@ -6,7 +6,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 
-gc.set_threshold(50_000)  # or a tenth of the time goes to walking PyTorch's objects again
+gc.set_threshold(20_000)  # or a tenth of the time goes to walking PyTorch's objects again
 
 
 @pytest.fixture(scope="session")

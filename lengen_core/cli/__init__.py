@@ -8,6 +8,7 @@ import typer
 from lengen_core.cli import extraction, networks, proofs, solving, sweeps, theory, transformers
 from lengen_core.cli.common import collecting_warnings
 from lengen_core.errors import one_line_errors
+from lengen_core.garbage import collect_rarely
 
 app = typer.Typer(
     help="Length generalisation: learn automata, train small RNNs, and prove them right.",
@@ -27,6 +28,7 @@ def _before_each_command(context: typer.Context) -> None:
 
 def main() -> None:
     """Run a command; bad input gets one line and exit status 2, and a crash gets 70."""
+    collect_rarely()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no ε
         sys.stdout.reconfigure(errors="backslashreplace")
     with one_line_errors():

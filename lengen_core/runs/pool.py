@@ -21,6 +21,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from lengen_core.errors import InputError
+from lengen_core.garbage import collect_rarely
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -217,6 +218,7 @@ def _follow(driver: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    collect_rarely()
     signal.signal(signal.SIGINT, lambda *_: None)
     threading.Thread(target=watch, daemon=True).start()
 

@@ -10,6 +10,7 @@ from lengen_book.site import building as site
 from lengen_book.site import reproduce
 from lengen_book.site.chapters import PAPERS_OWN
 from lengen_core.errors import one_line_errors
+from lengen_core.garbage import collect_rarely
 from lengen_core.runs.store import Scale, Store
 
 RESULTS, BUILD = Path("results"), Path("_build")
@@ -51,5 +52,6 @@ def promote() -> None:
 
 
 if __name__ == "__main__":
+    collect_rarely()
     with one_line_errors():
         app()

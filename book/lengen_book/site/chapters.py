@@ -29,8 +29,7 @@ from lengen_core.runs.store import Store
 NOTEBOOKS = Path("notebooks")
 Job = TypeVar("Job")
 
-COLLECT_RARELY = "import gc; gc.set_threshold(50_000)"
-"""Or a tenth of a build goes to Python's collector, which walks the same libraries many times."""
+COLLECT_RARELY = "import lengen_core.garbage; lengen_core.garbage.collect_rarely()"
 _KERNEL_OPTIONS = [
     "--HistoryManager.hist_file=:memory:",
     f"--IPKernelApp.exec_lines={COLLECT_RARELY}",
