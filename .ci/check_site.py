@@ -67,8 +67,11 @@ def screenshots(page: Page, stem: Path) -> None:
 
 
 def appearance(page: Page, judged: set[str] | None) -> Iterator[str]:
-    """The faults of a loaded page at each width and in each theme. `judged` has the known looks."""
-    for size in (PHONE, DESKTOP):
+    """The faults of a loaded page at each width and in each theme. `judged` has the known looks.
+
+    Each change of width or theme lays the page out again, so the order has as few as can be.
+    """
+    for size in (DESKTOP, PHONE):
         page.set_viewport_size(size)
         for fault in dict.fromkeys(
             page.evaluate(
@@ -78,7 +81,7 @@ def appearance(page: Page, judged: set[str] | None) -> Iterator[str]:
         ):
             yield f"at {size['width']} px, {fault}"
     page.evaluate("checks.dropGlyphs()")
-    for size, themes in ((DESKTOP, ("light", "dark")), (PHONE, ("dark", "light"))):
+    for size, themes in ((PHONE, ("light", "dark")), (DESKTOP, ("dark", "light"))):
         page.set_viewport_size(size)
         for theme in themes:
             page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
@@ -90,6 +93,7 @@ def appearance(page: Page, judged: set[str] | None) -> Iterator[str]:
                 yield from (f"{theme}, {fault}" for fault in dict.fromkeys(found["faults"]))
                 if judged is not None:
                     judged.update(found["judged"])
+    yield from (f"widened again, {fault}" for fault in page.evaluate("checks.inView()"))
 
 
 def behaviour(site: Path, base: str, page: Page) -> Iterator[str]:
