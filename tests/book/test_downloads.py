@@ -97,6 +97,7 @@ def test_the_archive_has_the_project_and_nothing_else(tmp_path, monkeypatch):
     write_archive(tmp_path / ARCHIVE)
     with tarfile.open(ARCHIVE) as archive:
         assert [part.name for part in archive if part.isfile()] == [f"lengen/{n}" for n in kept]
+        assert {(part.uid, part.uname, part.gname) for part in archive} == {(0, "", "")}
 
 
 @pytest.mark.parametrize(

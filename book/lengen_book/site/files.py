@@ -83,7 +83,8 @@ def write_archive(path: Path) -> None:
     def kept(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
         name = Path(member.name)
         left_out = name.name in _NOT_ARCHIVED or name.match("notebooks/runs")
-        return None if left_out else member.replace(uid=0, gid=0, uname="", gname="", deep=False)
+        member.uid, member.gid, member.uname, member.gname = 0, 0, "", ""
+        return None if left_out else member
 
     with tarfile.open(path, "w:gz", compresslevel=1) as archive:
         for part in sorted(part for name in _ARCHIVED.split() for part in Path().glob(name)):
