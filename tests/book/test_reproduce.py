@@ -82,7 +82,7 @@ def test_only_paper_scale_resumes_and_records_each_sitting(minutes, monkeypatch,
     calls, commits = [], [commit()]
     monkeypatch.setattr(reproduce, "chapter_names", list)
     monkeypatch.setattr(reproduce, "compute_chapters", compute_chapters)
-    monkeypatch.setattr(reproduce, "finish", calls.append)
+    monkeypatch.setattr(reproduce, "finish", lambda store, whole: calls.append(whole and store))
     with pytest.raises(KeyboardInterrupt):
         reproduce.compute(scale)
     assert not Path("_build", scale, FINISHED).exists()
@@ -98,8 +98,13 @@ def test_the_papers_own_tables_are_the_start_of_a_paper_scale_run(minutes, monke
     asked = []
     monkeypatch.setattr(reproduce, "chapter_names", lambda: ["audit", "paper-tables"])
     monkeypatch.setattr(reproduce, "compute_chapters", lambda names, *_: asked.extend(names))
+    monkeypatch.setattr(reproduce, "finish", lambda store, whole: asked.append(whole))
+    Store.create(Path("_build/paper"), "paper").put_table(
+        "rnn-networks", pd.DataFrame({"a": [1]}), 0
+    )
     store = reproduce.compute("paper", papers_own=True)
-    assert asked == ["paper-tables"] and store.root == Path("_build/paper").absolute()
+    assert not store.has_table("rnn-networks")  # an earlier sitting's is not whole
+    assert asked == ["paper-tables", False] and store.root == Path("_build/paper").absolute()
     with pytest.raises(InputError, match="not a finished paper-scale run"):
         promote(store.root, Path("results"))
 

@@ -68,14 +68,16 @@ def test_lab_opens_the_notebooks_on_this_environments_kernel(shell, ready, port)
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_preview_photographs_pages_and_an_address_adds_launch_buttons(shell, ready):
     address = "https://github.com/OWNER/lengen"  # only linked to
-    printed = shell('make preview PAGES="crasp manual/chapters"', ready, REPOSITORY_URL=address)
+    printed = shell(
+        'make preview PAGES="interpolator manual/chapters"', ready, REPOSITORY_URL=address
+    )
     assert "WARNING" not in printed and ": 0 faults" in printed, printed
-    page = (ready / "_build/preview/html/chapters/crasp.html").read_text(encoding="utf-8")
-    assert re.search('mybinder.org/v2/gh/OWNER/lengen/[^"]*notebooks/crasp.ipynb"', page)
+    page = (ready / "_build/preview/html/chapters/interpolator.html").read_text(encoding="utf-8")
+    assert re.search('mybinder.org/v2/gh/OWNER/lengen/[^"]*notebooks/interpolator.ipynb"', page)
     assert "colab.research.google.com" not in page
     assert "Show the parameters and imports" in page
     pictures = {path.name for path in (ready / "_build" / "preview" / "screenshots").iterdir()}
-    assert {"chapters-crasp-light-1.png", "manual-chapters-phone-dark-1.png"} <= pictures
+    assert {"chapters-interpolator-light-1.png", "manual-chapters-phone-dark-1.png"} <= pictures
 
 
 def test_serve_shows_the_book_and_clean_spares_a_paper_scale_run(shell, ready, port):

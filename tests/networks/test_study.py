@@ -81,6 +81,7 @@ def test_networks_without_verdicts_are_compared_but_for_their_proofs(tmp_path):
     fresh = Store.create(tmp_path, "paper")
     (folder := grid.folder_of(fresh, condition)).copy_from(STORED, [0, 1])
     (folder.path / "verdicts.csv").unlink()
+    study.finish(fresh, whole=False)
     report = study.compare_runs(fresh, STORED)
     assert list(report) == ["seeds", "same weights", "persistent (stored)", "certified (stored)"]
     assert report.loc[condition.name].tolist()[:3] == [2, 2, "2 (2)"]

@@ -62,9 +62,8 @@ def build(store: Store, out: Path, only: Sequence[str] = (), executed: Path | No
         lay_out(source / "chapters" / f"{name}.ipynb")
 
     config = yaml.safe_load(Path("_config.yml").read_bytes())
-    rows = []
-    if not only or any("{{" in _prose(page) for page in pages):
-        rows = [evaluate(claim, store) for claim in read_claims(BOOK / "claims.yml")]
+    rows = [evaluate(claim, store) for claim in read_claims(BOOK / "claims.yml")]
+    if any("{{" in _prose(page) for page in pages):
         values = from_ledger(store, rows, seconds)
         config["sphinx"]["config"]["myst_substitutions"] = _extracted(values, files)
     if only:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from lengen_book.experiments.networks.grid import ROWS
 from lengen_book.experiments.networks.study import compare_runs, finish
 from lengen_book.site.building import NOT_RESULTS, chapter_names
 from lengen_book.site.chapters import PAPERS_OWN, compute_chapters
@@ -27,12 +28,12 @@ def compute(scale: Scale, scheduler: str | None = None, papers_own: bool = False
     if scale != "paper" and Path("_build", scale).exists():
         shutil.rmtree(Path("_build", scale))
     store = Store.create(Path("_build", scale), scale)
-    (store.root / FINISHED).unlink(missing_ok=True)
+    for summary in (store.root / FINISHED, *store.root.glob(f"tables/{ROWS}.*")):
+        summary.unlink(missing_ok=True)
     shutil.rmtree(executed(store), ignore_errors=True)
     with Clock(names, scale, store.root / _SITTINGS, _commit()) as clock:
         compute_chapters(names, store, executed(store), scheduler, clock.running)
-        if not papers_own:
-            finish(store)
+        finish(store, whole=not papers_own)
     seconds = sum(clock.record["sittings"])
     if not papers_own:
         write_record(store.root / FINISHED, provenance(seconds) | clock.record)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import pandas as pd
 
 from lengen_book.experiments.networks import pipeline
-from lengen_book.experiments.networks.criteria import with_criteria
 from lengen_book.experiments.networks.grid import (
     ROWS,
     conditions_of,
@@ -31,9 +30,9 @@ def plan(store: Store) -> Iterator[pipeline.Job]:
         yield from pipeline.jobs_for(folder, target, seeds)
 
 
-def finish(store: Store) -> None:
+def finish(store: Store, whole: bool = True) -> None:
     """Pool the networks that the chapters have made into the table that the ledger reads."""
-    if job := next(plan(store), None):
+    if whole and (job := next(plan(store), None)):
         raise InputError(f"{store.root.name}: no chapter has finished {job.setting.name}")
     started = time.process_time()
     store.put_table(ROWS, pooled_rows(store), time.process_time() - started)
@@ -43,11 +42,10 @@ def compare_runs(fresh: Store, stored: Store) -> pd.DataFrame:
     """For each condition, the fresh networks beside the stored ones of the same seeds.
 
     Weights are the same to the bit on one kind of processor. On another, rounding may differ and
-    training amplifies it; then only the rates can be expected to match. An unfinished store, such
-    as the scale `tables` leaves, has no proofs to compare.
+    training amplifies it; then only the rates can be expected to match. Proofs are compared only
+    if they were sought, which at the scale `tables` they are not.
     """
-    new = rows_of(fresh, "*") if fresh.has_table(ROWS) else with_criteria(pooled_rows(fresh))
-    old, audited = rows_of(stored, "*"), ["proved"] if fresh.has_table(ROWS) else []
+    new, old = rows_of(fresh, "*"), rows_of(stored, "*")
     keys = ["condition", "language", "train_length", "seed"]
     both = new.merge(old, on=keys, suffixes=("", "_stored"))
 
@@ -61,7 +59,10 @@ def compare_runs(fresh: Store, stored: Store) -> pd.DataFrame:
     ]
     groups = both.groupby("condition", sort=False)
     report = pd.DataFrame({"seeds": groups.size(), "same weights": groups["same weights"].sum()})
-    for name in ("persistent", "certified", *audited):
+    audited = (
+        both["verdict"].notna() | both["verdict_stored"].isna() | both["status"].eq("failed")
+    ).all()
+    for name in ["persistent", "certified"] + ["proved"] * int(audited):
         counts = (groups[column].sum().astype(str) for column in (name, f"{name}_stored"))
         report[f"{name} (stored)"] = next(counts) + " (" + next(counts) + ")"
     return report
